@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(common STATIC ${sources})
+target_link_libraries(common PUBLIC sanitizers PkgConfig::cjson PkgConfig::crypto PkgConfig::yaml m)

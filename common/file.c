@@ -1,0 +1,296 @@
+#include "common/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+char *path_join(const char *dir, const char *name)
+{
+    return xasprintf("%s%s%s", dir, !*dir || ends_with(dir, "/") ? "" : "/", name);
+}
+
+const char *path_base(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+char *path_dir(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? xstrndup(path, slash == path ? 1 : (size_t)(slash - path)) : xstrdup(".");
+}
+
+bool path_is_plain(const char *path)
+{
+    for (;;) {
+        size_t len = strcspn(path, "/");
+
+        if (len <= 2 && strspn(path, ".") >= len)
+            return false;
+        if (!path[len])
+            return true;
+        path += len + 1;
+    }
+}
+
+bool file_exists(int dir_fd, const char *path)
+{
+    struct stat st;
+
+    return fstatat(dir_fd, path, &st, 0) == 0 && !S_ISDIR(st.st_mode);
+}
+
+bool dir_exists(int dir_fd, const char *path)
+{
+    struct stat st;
+
+    return fstatat(dir_fd, path, &st, 0) == 0 && S_ISDIR(st.st_mode);
+}
+
+int fd_read_all(int fd, size_t max, struct buf *out, struct error *err)
+{
+    char chunk[16384];
+
+    for (size_t total = 0;;) {
+        ssize_t got = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof(chunk)));
+
+        if (got < 0)
+            return error_errno(err, "cannot read");
+        total += (size_t)got;
+        if (total > max) {
+            error_format(err, "its size is over the limit of %zu bytes", max);
+            err->errnum = EFBIG;
+            return -1;
+        }
+        buf_add(out, chunk, (size_t)got);
+        if (got == 0)
+            return 0;
+    }
+}
+
+int fd_read_exactly(int fd, void *bytes, size_t len)
+{
+    for (size_t done = 0; done < len;) {
+        ssize_t got = TEMP_FAILURE_RETRY(read(fd, (char *)bytes + done, len - done));
+
+        if (got == 0)
+            errno = EPIPE;
+        if (got <= 0)
+            return -1;
+        done += (size_t)got;
+    }
+    return 0;
+}
+
+int fd_write_all(int fd, const void *bytes, size_t len)
+{
+    for (size_t done = 0; done < len;) {
+        ssize_t put = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, len - done));
+
+        if (put < 0)
+            return -1;
+        done += (size_t)put;
+    }
+    return 0;
+}
+
+int file_read(int dir_fd, const char *path, size_t max, struct buf *out, struct error *err)
+{
+    AUTO_CLOSE int fd = openat(dir_fd, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat st;
+
+    if (fd < 0 || fstat(fd, &st) < 0)
+        return error_errno(err, "%s", path);
+    if (!S_ISREG(st.st_mode))
+        return error_set(err, "%s: is %s", path,
+                         S_ISDIR(st.st_mode) ? "a folder, not a file" : "not a regular file");
+    if (fd_read_all(fd, max, out, err) < 0)
+        return error_wrap(err, "%s", path);
+    return 0;
+}
+
+int file_write(int dir_fd, const char *path, const void *bytes, size_t len, struct error *err)
+{
+    AUTO_CLOSE int fd = openat(dir_fd, path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+    if (fd < 0 || fd_write_all(fd, bytes, len) < 0 || close(TAKE_FD(fd)) < 0)
+        return error_errno(err, "cannot write %s", path);
+    return 0;
+}
+
+int file_replace(int dir_fd, const char *path, const void *bytes, size_t len, struct error *err)
+{
+    AUTO_FREE char *draft = xasprintf("%s.%d.part", path, (int)getpid());
+
+    if (file_write(dir_fd, draft, bytes, len, err) < 0)
+        errno = err->errnum;
+    else if (renameat(dir_fd, draft, dir_fd, path) == 0)
+        return 0;
+    error_format_errno(err, "cannot write %s", path);
+    unlinkat(dir_fd, draft, 0);
+    return -1;
+}
+
+int open_in_root(int root_fd, const char *path, int flags, mode_t mode)
+{
+    struct open_how how = {
+        .flags = (unsigned)(flags | O_CLOEXEC),
+        .mode = flags & O_CREAT ? mode : 0,
+        .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS,
+    };
+    long fd;
+
+    /* EAGAIN means that a mount or rename anywhere on the machine raced with a "..". */
+    for (int tries = 0; tries < 1000; tries++) {
+        fd = syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
+        if (fd >= 0 || errno != EAGAIN)
+            break;
+    }
+    return (int)fd;
+}
+
+int dir_open(int dir_fd, const char *path, struct error *err)
+{
+    int fd = openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    return fd < 0 ? error_errno(err, "%s", path) : fd;
+}
+
+int dir_make(int dir_fd, const char *path, mode_t mode, struct error *err)
+{
+    AUTO_FREE char *prefix = xstrdup(path);
+
+    for (char *end = prefix + strspn(prefix, "/"); *end;) {
+        char kept;
+
+        end += strcspn(end, "/");
+        kept = *end;
+        *end = '\0';
+        if (mkdirat(dir_fd, prefix, mode) < 0) {
+            error_format_errno(err, "cannot make the folder %s", prefix);
+            if (!dir_exists(dir_fd, prefix))
+                return -1;
+        }
+        *end = kept;
+        end += strspn(end, "/");
+    }
+    return 0;
+}
+
+int dir_make_in_root(int root_fd, const char *path, struct error *err)
+{
+    AUTO_CLOSE int fd = open_in_root(root_fd, path, O_PATH | O_DIRECTORY, 0);
+    AUTO_FREE char *prefix = NULL;
+
+    if (fd >= 0)
+        return TAKE_FD(fd);
+    prefix = xstrdup(path);
+    fd = open_in_root(root_fd, "/", O_PATH | O_DIRECTORY, 0);
+    for (char *name = prefix + strspn(prefix, "/"); fd >= 0 && *name;) {
+        char *end = name + strcspn(name, "/");
+        char kept = *end;
+
+        *end = '\0';
+        if (mkdirat(fd, name, 0755) < 0 && errno != EEXIST)
+            return error_errno(err, "cannot make the folder %s", prefix);
+        close_fd(&fd);
+        fd = open_in_root(root_fd, prefix, O_PATH | O_DIRECTORY, 0);
+        *end = kept;
+        name = end + strspn(end, "/");
+    }
+    return fd < 0 ? error_errno(err, "cannot make the folder %s", path) : TAKE_FD(fd);
+}
+
+int dir_list(int dir_fd, const char *path, struct strlist *names, struct error *err)
+{
+    AUTO_CLOSE int fd = dir_open(dir_fd, path, err);
+    struct dirent *entry;
+    DIR *dir;
+    int failure;
+
+    if (fd < 0)
+        return -1;
+    dir = must_allocate(fdopendir(TAKE_FD(fd)));
+    for (errno = 0; (entry = readdir(dir)); errno = 0)
+        if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
+            strlist_add(names, entry->d_name);
+    failure = errno;
+    closedir(dir);
+    strlist_sort(names);
+    errno = failure;
+    return failure ? error_errno(err, "%s", path) : 0;
+}
+
+/* Removes a file or an empty folder, and returns 1 for a folder that still holds something. */
+static int remove_entry(int dir_fd, const char *name)
+{
+    if (unlinkat(dir_fd, name, 0) == 0 || errno == ENOENT)
+        return 0;
+    if (errno != EISDIR)
+        return -1;
+    if (unlinkat(dir_fd, name, AT_REMOVEDIR) == 0 || errno == ENOENT)
+        return 0;
+    return errno == ENOTEMPTY || errno == EEXIST ? 1 : -1;
+}
+
+/* Empties the folder by one level. Its full subfolders move up into top_fd, so that a tree of
+ * any depth needs neither a deep stack nor many descriptors. */
+static int hoist_children(int top_fd, const char *name, unsigned long *moved, struct error *err)
+{
+    AUTO_STRLIST struct strlist children = { 0 };
+    AUTO_CLOSE int fd = -1;
+
+    fchmodat(top_fd, name, 0700, 0);
+    fd = openat(top_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0 || dir_list(fd, ".", &children, err) < 0)
+        return error_errno(err, "%s", name);
+    for (size_t i = 0; i < children.count; i++) {
+        int full = remove_entry(fd, children.items[i]);
+
+        if (full > 0)
+            fchmodat(fd, children.items[i], 0700, 0);
+        while (full > 0) {
+            char fresh[32];
+
+            snprintf(fresh, sizeof(fresh), ".gone%lu", (*moved)++);
+            if (renameat(fd, children.items[i], top_fd, fresh) == 0)
+                full = 0;
+            else if (errno != ENOTEMPTY && errno != EEXIST && errno != ENOTDIR)
+                full = -1;
+        }
+        if (full < 0)
+            return error_errno(err, "%s", children.items[i]);
+    }
+    return 0;
+}
+
+int remove_tree(int dir_fd, const char *path, struct error *err)
+{
+    AUTO_CLOSE int top_fd = -1;
+    unsigned long moved = 0;
+    int full;
+
+    while ((full = remove_entry(dir_fd, path)) > 0) {
+        AUTO_STRLIST struct strlist names = { 0 };
+
+        fchmodat(dir_fd, path, 0700, 0);
+        close_fd(&top_fd);
+        top_fd = openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        if (top_fd < 0 || dir_list(top_fd, ".", &names, err) < 0)
+            return error_errno(err, "cannot remove %s", path);
+        for (size_t i = 0; i < names.count; i++) {
+            full = remove_entry(top_fd, names.items[i]);
+            if (full < 0)
+                return error_errno(err, "cannot remove %s/%s", path, names.items[i]);
+            if (full && hoist_children(top_fd, names.items[i], &moved, err) < 0)
+                return error_wrap(err, "cannot remove %s", path);
+        }
+    }
+    return full < 0 ? error_errno(err, "cannot remove %s", path) : 0;
+}

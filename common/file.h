@@ -1,0 +1,48 @@
+/* Files and folders. A dir_fd stays the caller's and may be AT_FDCWD. Errors name the path. */
+#pragma once
+
+#include "common/buf.h"
+#include "common/error.h"
+#include "common/strlist.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+/* "dir/name", with no doubled slash. The caller frees it. */
+char *path_join(const char *dir, const char *name);
+/* Borrowed: what follows the last slash. */
+const char *path_base(const char *path);
+/* The folder part, "." if there is none. The caller frees it. */
+char *path_dir(const char *path);
+/* True for a relative path with no empty, "." or ".." part. */
+bool path_is_plain(const char *path);
+
+/* Both follow symbolic links. */
+bool file_exists(int dir_fd, const char *path);
+bool dir_exists(int dir_fd, const char *path);
+
+/* Appends all that fd holds to out. More than max bytes is an error, whose errnum is EFBIG. */
+int fd_read_all(int fd, size_t max, struct buf *out, struct error *err);
+/* These two return -1 with errno set; an early end of file is EPIPE. */
+int fd_read_exactly(int fd, void *bytes, size_t len);
+int fd_write_all(int fd, const void *bytes, size_t len);
+
+/* Appends a regular file's bytes to out. A FIFO or device is refused, and never blocks. */
+int file_read(int dir_fd, const char *path, size_t max, struct buf *out, struct error *err);
+/* Creates or truncates the file. */
+int file_write(int dir_fd, const char *path, const void *bytes, size_t len, struct error *err);
+/* Writes beside the file and renames, so that a reader sees all of it or none. */
+int file_replace(int dir_fd, const char *path, const void *bytes, size_t len, struct error *err);
+/* open(), with root_fd standing for "/": no link or ".." leads out of it. Sets errno. */
+int open_in_root(int root_fd, const char *path, int flags, mode_t mode);
+
+/* Returns a descriptor. */
+int dir_open(int dir_fd, const char *path, struct error *err);
+/* Makes the folder and any missing parents. */
+int dir_make(int dir_fd, const char *path, mode_t mode, struct error *err);
+/* The same inside root_fd, as open_in_root() resolves. Returns an O_PATH descriptor of it. */
+int dir_make_in_root(int root_fd, const char *path, struct error *err);
+/* Adds the folder's names to names, sorted, without "." and "..". */
+int dir_list(int dir_fd, const char *path, struct strlist *names, struct error *err);
+/* Removes path and all below it, however deep, following no link. A missing path is fine. */
+int remove_tree(int dir_fd, const char *path, struct error *err);

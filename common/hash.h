@@ -1,0 +1,23 @@
+/* SHA-256. */
+#pragma once
+
+#include "common/base.h"
+
+struct digest {
+    unsigned char bytes[32];
+    char hex[65];
+};
+
+struct hasher;
+
+struct digest hash_bytes(const void *bytes, size_t len);
+
+/* The caller ends it with hasher_finish() or hasher_free(). */
+struct hasher *hasher_new(void);
+void hasher_add(struct hasher *hasher, const void *bytes, size_t len);
+/* Adds the length first, so that no two lists of fields hash alike. */
+void hasher_add_field(struct hasher *hasher, const void *bytes, size_t len);
+/* Frees the hasher. */
+struct digest hasher_finish(struct hasher *hasher);
+/* Accepts NULL. */
+void hasher_free(struct hasher *hasher);

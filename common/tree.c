@@ -1,0 +1,172 @@
+#include "common/tree.h"
+
+#include "common/file.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+void tree_add(struct tree *tree, const char *path, mode_t mode, const void *bytes, size_t len)
+{
+    struct tree_entry *entry = ARRAY_PUSH(tree->entries, tree->count);
+
+    *entry = (struct tree_entry){ xstrdup(path), mode, xcalloc(len + 1, 1), len };
+    if (len)
+        memcpy(entry->bytes, bytes, len);
+}
+
+void tree_add_text(struct tree *tree, const char *path, const char *text)
+{
+    AUTO_BUF struct buf bytes = { 0 };
+
+    text_to_bytes(text, &bytes);
+    tree_add(tree, path, S_IFREG | 0644, bytes.data, bytes.len);
+}
+
+const struct tree_entry *tree_find(const struct tree *tree, const char *path)
+{
+    for (size_t i = 0; i < tree->count; i++)
+        if (streq(tree->entries[i].path, path))
+            return &tree->entries[i];
+    return NULL;
+}
+
+/* A walk either loads into tree or hashes into hasher. */
+struct walk {
+    const char *top;
+    struct tree *tree;
+    size_t max;
+    size_t loaded;
+    struct hasher *hasher;
+};
+
+static int hash_file(const char *path, struct buf *out, struct error *err)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct hasher *hasher = hasher_new();
+    char chunk[16384];
+    ssize_t got = -1;
+
+    while (fd >= 0 && (got = read(fd, chunk, sizeof(chunk))) > 0)
+        hasher_add(hasher, chunk, (size_t)got);
+    if (got < 0)
+        error_format_errno(err, "%s", path);
+    buf_add_string(out, hasher_finish(hasher).hex);
+    return got < 0 ? -1 : 0;
+}
+
+static int read_contents(struct walk *walk, const char *path, const struct stat *st,
+                         struct buf *out, struct error *err)
+{
+    if (S_ISDIR(st->st_mode))
+        return 0;
+    if (S_ISLNK(st->st_mode)) {
+        char target[PATH_MAX];
+        ssize_t len = readlink(path, target, sizeof(target));
+
+        if (len < 0)
+            return error_errno(err, "%s", path);
+        buf_add(out, target, (size_t)len);
+        return 0;
+    }
+    if (!S_ISREG(st->st_mode))
+        return error_set(err, "%s: is not a regular file, a folder or a link", path);
+    if (!walk->tree)
+        return hash_file(path, out, err);
+    walk->loaded += (size_t)st->st_size;
+    if (walk->loaded > walk->max)
+        return error_set(err, "%s: its size is over the limit of %zu bytes", walk->top, walk->max);
+    return file_read(AT_FDCWD, path, (size_t)st->st_size, out, err);
+}
+
+static int walk_folder(struct walk *walk, const char *folder, struct error *err)
+{
+    AUTO_FREE char *folder_path = *folder ? path_join(walk->top, folder) : xstrdup(walk->top);
+    AUTO_STRLIST struct strlist names = { 0 };
+
+    if (dir_list(AT_FDCWD, folder_path, &names, err) < 0)
+        return -1;
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *relative = path_join(folder, names.items[i]);
+        AUTO_FREE char *path = path_join(walk->top, relative);
+        AUTO_BUF struct buf contents = { 0 };
+        struct stat st;
+        mode_t mode;
+
+        if (lstat(path, &st) < 0)
+            return error_errno(err, "%s", path);
+        if (read_contents(walk, path, &st, &contents, err) < 0)
+            return -1;
+        mode = (st.st_mode & S_IFMT) | (st.st_mode & S_IXUSR ? 0755 : 0644);
+        if (!walk->tree) {
+            buf_printf(&contents, " %o", mode);
+            hasher_add_field(walk->hasher, relative, strlen(relative));
+            hasher_add_field(walk->hasher, contents.data, contents.len);
+        } else {
+            tree_add(walk->tree, relative, mode, contents.data, contents.len);
+        }
+        if (S_ISDIR(mode) && walk_folder(walk, relative, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int tree_load(const char *dir, size_t max, struct tree *tree, struct error *err)
+{
+    return walk_folder(&(struct walk){ .top = dir, .tree = tree, .max = max }, "", err);
+}
+
+int tree_digest(const char *dir, struct digest *out, struct error *err)
+{
+    struct walk walk = { .top = dir, .hasher = hasher_new() };
+    int result = walk_folder(&walk, "", err);
+
+    *out = hasher_finish(walk.hasher);
+    return result;
+}
+
+static int write_entry(const struct tree_entry *entry, int root_fd, const char *path,
+                       struct error *err)
+{
+    AUTO_FREE char *folder = S_ISDIR(entry->mode) ? xstrdup(path) : path_dir(path);
+    AUTO_CLOSE int folder_fd = dir_make_in_root(root_fd, folder, err);
+    const char *name = path_base(path);
+    AUTO_CLOSE int fd = -1;
+
+    if (folder_fd < 0 || S_ISDIR(entry->mode))
+        return folder_fd < 0 ? -1 : 0;
+    if (unlinkat(folder_fd, name, 0) < 0 && errno != ENOENT)
+        return error_errno(err, "cannot replace %s", path);
+    if (S_ISLNK(entry->mode))
+        return symlinkat(entry->bytes, folder_fd, name) < 0 ? error_errno(err, "%s", path) : 0;
+    fd = openat(folder_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, entry->mode & 0777);
+    if (fd < 0 || fd_write_all(fd, entry->bytes, entry->len) < 0)
+        return error_errno(err, "cannot write %s", path);
+    return 0;
+}
+
+int tree_write(const struct tree *tree, int root_fd, const char *dir, struct error *err)
+{
+    AUTO_CLOSE int dir_fd = dir_make_in_root(root_fd, dir, err);
+
+    if (dir_fd < 0)
+        return -1;
+    for (size_t i = 0; i < tree->count; i++) {
+        AUTO_FREE char *path = path_join(dir, tree->entries[i].path);
+
+        if (write_entry(&tree->entries[i], root_fd, path, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+void tree_free(struct tree *tree)
+{
+    for (size_t i = 0; i < tree->count; i++) {
+        free(tree->entries[i].path);
+        free(tree->entries[i].bytes);
+    }
+    free(tree->entries);
+    *tree = (struct tree){ 0 };
+}

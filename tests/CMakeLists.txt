@@ -1,0 +1,21 @@
+pkg_check_modules(check REQUIRED IMPORTED_TARGET check)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${sources})
+target_link_libraries(test_support PUBLIC runner PkgConfig::check)
+target_compile_definitions(test_support PUBLIC
+    SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
+
+# One program per file, labelled with its folder. Those in full/ need images or take minutes.
+foreach(folder unit e2e full)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    foreach(source ${sources})
+        get_filename_component(name ${source} NAME_WE)
+        add_executable(${folder}_${name} ${source})
+        target_link_libraries(${folder}_${name} PRIVATE test_support)
+        add_test(NAME ${folder}_${name} COMMAND ${folder}_${name})
+        set_tests_properties(${folder}_${name} PROPERTIES
+            LABELS ${folder} SKIP_RETURN_CODE 77 TIMEOUT 1800)
+    endforeach()
+endforeach()
