@@ -1,4 +1,8 @@
 /* The commands, one file each. argv[0] is the command's name; each returns the exit code. */
 #pragma once
 
+int command_doctor(int argc, char **argv);
 int command_eval(int argc, char **argv);
+int command_image(int argc, char **argv);
+int command_pack(int argc, char **argv);
+int command_shell(int argc, char **argv);

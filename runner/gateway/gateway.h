@@ -1,0 +1,81 @@
+/* One episode's way to its model. The gateway alone holds the key, records every call, applies the
+ * limits on turns, tokens and cost, and keeps the agent's clock, since only it knows how much of
+ * that time was the provider's fault. */
+#pragma once
+
+#include "common/json.h"
+#include "runner/episode/end.h"
+#include "runner/gateway/meter.h"
+
+struct event_base;
+struct gateway;
+
+/* The same for every episode of a run. Numbers are NAN where there is none. */
+struct model_settings {
+    const char *model;
+    const char *base_url; /* from gateway_check_url(); NULL if there is no provider */
+    const char *api_key;  /* may be NULL */
+    double temperature;
+    const cJSON *extra_body; /* an object, or NULL */
+    double input_price;      /* USD for a million tokens */
+    double output_price;
+    double cached_price; /* if NAN, input_price */
+    long long max_turns;
+    long long max_tokens;
+    double max_cost_usd;
+    double retry_for_sec;
+    double first_byte_sec; /* the three timers on one request */
+    double idle_sec;
+    double total_sec;
+};
+
+/* All borrowed until gateway_free(). */
+struct gateway_config {
+    const struct model_settings *settings;
+    struct meter *meter;
+    long long seed;
+    /* In place of a provider, a scripted model: [{tool, args}..., {say}], one entry a turn. */
+    const cJSON *script;
+    /* Records of an earlier model_calls.jsonl, or NULL. Their replies are served first, for as
+     * long as the requests match. */
+    const cJSON *recording;
+    int log_fd; /* model_calls.jsonl, empty */
+    /* Called once, and never from inside a gateway_ function. The episode is over: its owner stops
+     * the agent. Later requests are refused. detail is text for people, and may be empty. */
+    void (*ended)(void *owner, enum end end, const char *detail);
+    void *owner;
+};
+
+/* Where the answer to one request goes. */
+struct gateway_client {
+    /* Called once for each request, at the latest by gateway_free(). */
+    void (*respond)(void *request, int status, const char *content_type, const struct buf *body);
+    void *request;
+};
+
+/* Validates a base URL as a user typed it. The caller frees the normal form. */
+char *gateway_check_url(const char *url, struct error *err);
+
+struct gateway *gateway_new(struct event_base *base, const struct gateway_config *config);
+/* Starts the agent's clock. When it runs out, the episode ends as END_TIMEOUT. */
+void gateway_start_clock(struct gateway *gateway, double timeout_sec);
+/* Takes the body of a POST to /v1/chat/completions, which may be any bytes. Requests wait their
+ * turn: one is in flight at a time. */
+void gateway_submit(struct gateway *gateway, const char *body, size_t len,
+                    struct gateway_client client);
+/* The agent has stopped, or must, for this reason. ended() follows with it, unless the reason is a
+ * scored one and the agent gave up during what proves to be an outage. */
+void gateway_finish(struct gateway *gateway, enum end end, const char *detail);
+
+/* The requests that the agent has made, answered or not. */
+size_t gateway_requests(const struct gateway *gateway);
+size_t gateway_turns(const struct gateway *gateway);
+/* Whether a request is now being retried. */
+bool gateway_is_retrying(const struct gateway *gateway);
+/* Borrowed: the last text that the model gave, or "". */
+const char *gateway_last_text(const struct gateway *gateway);
+/* The caller owns {turns, input_tokens, cached_tokens, output_tokens, cost_usd, retries,
+ * lost_seconds}. What the provider did not say is null. */
+cJSON *gateway_usage(const struct gateway *gateway);
+/* Accepts NULL. */
+void gateway_free(struct gateway *gateway);

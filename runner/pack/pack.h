@@ -1,0 +1,23 @@
+/* A skill pack: {"schema_version": 1, "files": {NAME: TEXT}}, with an optional tool_policy. */
+#pragma once
+
+#include "common/hash.h"
+#include "common/json.h"
+
+struct pack {
+    cJSON *json;
+    const cJSON *files; /* its "files" */
+    char *canonical;    /* Python's json.dumps(pack, sort_keys=True) */
+    struct digest hash; /* of canonical */
+};
+
+/* Reads pack JSON, a SKILL.md, a skill folder, or a tar or zip of one. On failure *kind is "usage"
+ * if the path cannot be read at all, and "pack" if what it holds is no valid pack. The caller ends
+ * the result with pack_free(). */
+struct pack *pack_load(const char *path, const char **kind, struct error *err);
+/* Adds to allowed those of tools that the pack's tool_policy leaves; all of them if pack is NULL.
+ */
+void pack_allowed_tools(const struct pack *pack, const struct strlist *tools,
+                        struct strlist *allowed);
+/* Accepts NULL. */
+void pack_free(struct pack *pack);

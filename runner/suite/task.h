@@ -1,0 +1,43 @@
+/* A task scenario: a folder with task.toml, instruction.md and tests/test.sh. */
+#pragma once
+
+#include "common/hash.h"
+#include "common/json.h"
+
+struct task {
+    char *dir;
+    struct digest digest; /* tree_digest() of dir */
+    char *instruction;    /* text */
+    bool has_solution;    /* solution/solve.sh */
+    bool has_environment; /* environment/ */
+    bool has_dockerfile;  /* environment/Dockerfile */
+    char *docker_image;   /* NULL if it names none, as are the next three */
+    char *workdir;
+    char *agent_user; /* as Docker takes it: a name or number, then perhaps ":group" */
+    char *verifier_user;
+    double agent_timeout_sec;
+    double verifier_timeout_sec;
+    double cpus; /* 0 if not given, as are the next two */
+    size_t memory_mb;
+    size_t storage_mb;
+    bool wants_network; /* it asks for the internet in so many words */
+    /* "NAME=VALUE", with each ${VAR} still as written: see task_expand_env() */
+    struct strlist env;
+    struct strlist verifier_env;
+    struct strlist solution_env;
+    /* A separate verifier gets a fresh jail and only the deliverables, which are absolute paths. */
+    bool separate_verifier;
+    struct strlist deliverables;
+    /* The subnet's contract: one deliverable, copied in with mode 0755, and a /test.sh. */
+    bool has_agent_output_path;
+};
+
+/* What we cannot run is an error that names it. The caller ends the result with task_free(). */
+struct task *task_load(const char *dir, struct error *err);
+/* Sets each variable of templates in env. ${VAR} and ${VAR:-default} read only from given, the
+ * "NAME=VALUE" list that the user passed with --task-env, never from our own environment. One with
+ * no value and no default is an error that says which flag to add. */
+int task_expand_env(const struct strlist *templates, const struct strlist *given,
+                    struct strlist *env, struct error *err);
+/* Accepts NULL. */
+void task_free(struct task *task);

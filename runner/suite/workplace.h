@@ -1,0 +1,28 @@
+/* A workplace scenario: scenarios/NAME.yaml and fixtures/NAME/. */
+#pragma once
+
+#include "common/json.h"
+#include "verifiers/rubric.h"
+
+struct workplace;
+
+/* The scenario as one seed makes it, with its variables filled in. */
+struct world {
+    char *prompt;
+    struct strlist tools;
+    cJSON *workspace; /* {name in the workspace: text} */
+    /* {path in the fixture folder: contents}, for what the mock tools serve. "inbox.json" and its
+     * like are parsed, and of the right shape. "MEMORY.md" and "memory/..." are text, in name
+     * order. A missing file has no member. */
+    cJSON *fixtures;
+    cJSON *reference; /* [{tool, args}..., {say}], or NULL */
+    struct rubric *rubric;
+};
+
+/* Ends with workplace_release(). A scenario with no variables hands every seed the same world,
+ * made when it was loaded. */
+const struct world *workplace_world(const struct workplace *workplace, long long seed,
+                                    struct error *err);
+/* Accepts a NULL world. */
+void workplace_release(const struct workplace *workplace, const struct world *world);
+bool workplace_has_reference(const struct workplace *workplace);

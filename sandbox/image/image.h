@@ -1,0 +1,32 @@
+/* Container images, unpacked once into a content-addressed store in the cache. */
+#pragma once
+
+#include "common/error.h"
+#include "common/strlist.h"
+
+struct image {
+    char *digest; /* "sha256:...", the same on every machine for the same image */
+    /* Never written. Its owners are the image's, shifted by idmap_range(), so it serves as the
+     * lower layer of a jail's overlay. */
+    char *rootfs;
+    struct strlist env; /* the image's own "NAME=VALUE" */
+    char *workdir;      /* NULL if it sets none, as is user */
+    char *user;
+    int lock_fd; /* while any process holds it, no prune removes the image */
+};
+
+/* Where the user lets images come from. */
+struct image_policy {
+    bool build;                 /* --build: use the Dockerfile even if an image is named */
+    bool no_pull;               /* --no-pull: neither pull nor build */
+    struct strlist substitutes; /* --image NAME=REF */
+};
+
+/* Checks what the user typed, before any work is done. */
+int image_policy_check(const struct image_policy *policy, struct error *err);
+/* Finds the image in the store, or else pulls name or builds context_dir/Dockerfile, with progress
+ * on standard error. Either may be NULL. The caller ends the result with image_free(). */
+struct image *image_obtain(const char *name, const char *context_dir,
+                           const struct image_policy *policy, struct error *err);
+/* Accepts NULL. */
+void image_free(struct image *image);

@@ -1,0 +1,27 @@
+/* A workplace scenario's checks, and the grade that they give a trajectory. */
+#pragma once
+
+#include "common/json.h"
+
+/* A longer answer, in bytes of UTF-8, fails every response check. */
+#define RUBRIC_MAX_ANSWER (128 * KIB)
+
+struct rubric;
+
+struct trajectory {
+    const char *answer;      /* text */
+    const cJSON *tool_calls; /* a list of the records of tool_calls.jsonl */
+};
+
+/* Validates and compiles a scenario's scoring.checks, which stay the caller's. Errors name the
+ * line and the check. The caller ends the result with rubric_free(). */
+struct rubric *rubric_compile(const cJSON *checks, struct error *err);
+/* Returns the members that an episode's entry takes from its checks, which the caller owns:
+ *   quality (not rounded), passed, total, points, max_points, gate,
+ *   safety      the share of safety checks passed, 1 if there are none
+ *   categories  {NAME: {passed, total, points, max_points}}
+ *   checks      [{id, passed, detail, type, category, description, points, max_points}] */
+cJSON *rubric_grade(const struct rubric *rubric, const struct trajectory *trajectory,
+                    bool strict_safety);
+/* Accepts NULL. */
+void rubric_free(struct rubric *rubric);
