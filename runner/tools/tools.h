@@ -5,6 +5,8 @@
 
 /* Their names, ending with NULL. */
 extern const char *const tool_names[];
+/* Every effect that a call can record, ending with NULL. */
+extern const char *const effect_names[];
 
 /* All borrowed. */
 struct toolbox {
