@@ -4,6 +4,15 @@
 #include "common/hash.h"
 #include "common/json.h"
 
+/* Of artifacts, of their exclusions, and of the variables in one table. */
+#define TASK_MAX_ITEMS 1000
+
+/* What to leave out of a deliverable that is a folder. */
+struct task_exclusion {
+    char *deliverable;
+    char *pattern; /* as tar --exclude takes it */
+};
+
 struct task {
     char *dir;
     struct digest digest; /* tree_digest() of dir */
@@ -27,7 +36,9 @@ struct task {
     struct strlist solution_env;
     /* A separate verifier gets a fresh jail and only the deliverables, which are absolute paths. */
     bool separate_verifier;
-    struct strlist deliverables;
+    struct strlist deliverables; /* in shared mode, the declared artifacts, which decide nothing */
+    struct task_exclusion *exclusions; /* see task_excludes() */
+    size_t exclusion_count;
     /* The subnet's contract: one deliverable, copied in with mode 0755, and a /test.sh. */
     bool has_agent_output_path;
 };
@@ -36,8 +47,11 @@ struct task {
 struct task *task_load(const char *dir, struct error *err);
 /* Sets each variable of templates in env. ${VAR} and ${VAR:-default} read only from given, the
  * "NAME=VALUE" list that the user passed with --task-env, never from our own environment. One with
- * no value and no default is an error that says which flag to add. */
+ * no value and no default is an error that says which flag to add. As in Harbor, only a whole value
+ * is a template: "${HOME}/bin" stays as it is. */
 int task_expand_env(const struct strlist *templates, const struct strlist *given,
                     struct strlist *env, struct error *err);
+/* Whether the task leaves this absolute path, and all below it, out of its deliverables. */
+bool task_excludes(const struct task *task, const char *path);
 /* Accepts NULL. */
 void task_free(struct task *task);

@@ -1,0 +1,193 @@
+#include "runner/suite/task.h"
+
+#include "common/file.h"
+#include "common/text.h"
+#include "common/tree.h"
+#include "runner/suite/task_config.h"
+
+#include <fnmatch.h>
+
+#define MAX_INSTRUCTION_BYTES MIB
+
+static bool has_file(const struct task *task, const char *name)
+{
+    AUTO_FREE char *path = path_join(task->dir, name);
+
+    return file_exists(AT_FDCWD, path);
+}
+
+static bool is_canary(const char *line)
+{
+    bool is_comment = line[0] == '#' || (starts_with(line, "<!--") && ends_with(line, "-->"));
+
+    return is_comment && strcasestr(line, "canary");
+}
+
+/* Benchmarks mark their files with leading comments, which Harbor keeps from the agent. */
+static const char *skip_canary(const char *text)
+{
+    bool in_comments = true;
+
+    while (*text) {
+        size_t len = strcspn(text, "\n");
+        AUTO_FREE char *raw = xstrndup(text, len);
+        AUTO_FREE char *line = text_trim(raw);
+
+        in_comments = in_comments && is_canary(line);
+        if (!in_comments && *line)
+            break;
+        text += len + (text[len] == '\n');
+    }
+    return text;
+}
+
+static int read_instruction(struct task *task, struct error *err)
+{
+    AUTO_FREE char *path = path_join(task->dir, "instruction.md");
+    AUTO_FREE char *text = text_read_file(AT_FDCWD, path, MAX_INSTRUCTION_BYTES, err);
+
+    if (!text)
+        return -1;
+    task->instruction = xstrdup(skip_canary(text));
+    return *task->instruction ? 0 : error_set(err, "%s: is empty", path);
+}
+
+static int refuse_file(const struct task *task, const char *name, const char *feature,
+                       struct error *err)
+{
+    AUTO_FREE char *path = path_join(task->dir, name);
+
+    if (file_exists(AT_FDCWD, path))
+        return error_set(err, "%s: trajrun cannot run a task with %s", path, feature);
+    return 0;
+}
+
+static int check_files(const struct task *task, struct error *err)
+{
+    static const char *const compose_files[] = {
+        "environment/docker-compose.yaml",
+        "environment/docker-compose.yml",
+        "environment/compose.yaml",
+        "environment/compose.yml",
+    };
+    AUTO_FREE char *script = path_join(task->dir, "tests/test.sh");
+
+    for (size_t i = 0; i < ARRAY_LEN(compose_files); i++)
+        if (refuse_file(task, compose_files[i], "Docker Compose", err) < 0)
+            return -1;
+    if (task->separate_verifier && !task->has_agent_output_path &&
+        (refuse_file(task, "tests/Dockerfile", "another image for its verifier", err) < 0 ||
+         refuse_file(task, "tests/docker-compose.yaml", "Docker Compose", err) < 0))
+        return -1;
+    if (!file_exists(AT_FDCWD, script))
+        return error_set(err, "%s: is missing; it is the task's verifier", script);
+    return 0;
+}
+
+struct task *task_load(const char *dir, struct error *err)
+{
+    struct task *task = xcalloc(1, sizeof(*task));
+    AUTO_FREE char *config = path_join(dir, "task.toml");
+    AUTO_FREE char *environment = path_join(dir, "environment");
+
+    task->dir = xstrdup(dir);
+    task->has_solution = has_file(task, "solution/solve.sh");
+    task->has_environment = dir_exists(AT_FDCWD, environment);
+    task->has_dockerfile = has_file(task, "environment/Dockerfile");
+    if (task_read_config(config, task, err) < 0 || check_files(task, err) < 0 ||
+        read_instruction(task, err) < 0 || tree_digest(dir, &task->digest, err) < 0) {
+        task_free(task);
+        return NULL;
+    }
+    return task;
+}
+
+/* Splits "${NAME}" or "${NAME:-default}" in place. False for any other value. */
+static bool split_template(char *value, const char **name, const char **otherwise)
+{
+    size_t len = starts_with(value, "${") && ends_with(value, "}") ? strcspn(value + 2, ":}") : 0;
+    char *rest;
+
+    if (!len)
+        return false;
+    rest = value + 2 + len;
+    if (!streq(rest, "}") && !starts_with(rest, ":-"))
+        return false;
+    *name = value + 2;
+    *otherwise = *rest == ':' ? rest + 2 : NULL;
+    rest[strlen(rest) - 1] = '\0';
+    *rest = '\0';
+    return true;
+}
+
+int task_expand_env(const struct strlist *templates, const struct strlist *given,
+                    struct strlist *env, struct error *err)
+{
+    for (size_t i = 0; i < templates->count; i++) {
+        AUTO_FREE char *variable = xstrdup(templates->items[i]);
+        char *written = variable + strcspn(variable, "=");
+        const char *value = written + 1;
+        const char *name;
+
+        *written = '\0';
+        if (split_template(written + 1, &name, &value)) {
+            if (strlist_get_variable(given, name))
+                value = strlist_get_variable(given, name);
+            if (!value)
+                return error_set(err,
+                                 "the task sets %s from ${%s}, and never reads your environment. "
+                                 "Add --task-env %s=VALUE",
+                                 variable, name, name);
+        }
+        strlist_set_variable(env, variable, value);
+    }
+    return 0;
+}
+
+/* As tar does: a pattern may start at any part of "./PATH", and its * also matches a slash. */
+static bool pattern_excludes(const char *pattern, const char *below)
+{
+    AUTO_FREE char *member = xasprintf(".%s", below);
+
+    for (const char *at = member; at; at = strchr(at, '/')) {
+        at += *at == '/';
+        if (fnmatch(pattern, at, FNM_LEADING_DIR) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool task_excludes(const struct task *task, const char *path)
+{
+    for (size_t i = 0; i < task->exclusion_count; i++) {
+        const struct task_exclusion *exclusion = &task->exclusions[i];
+        size_t len = strlen(exclusion->deliverable);
+
+        if (starts_with(path, exclusion->deliverable) && path[len] == '/' &&
+            pattern_excludes(exclusion->pattern, path + len))
+            return true;
+    }
+    return false;
+}
+
+void task_free(struct task *task)
+{
+    if (!task)
+        return;
+    for (size_t i = 0; i < task->exclusion_count; i++) {
+        free(task->exclusions[i].deliverable);
+        free(task->exclusions[i].pattern);
+    }
+    free(task->exclusions);
+    strlist_free(&task->deliverables);
+    strlist_free(&task->solution_env);
+    strlist_free(&task->verifier_env);
+    strlist_free(&task->env);
+    free(task->verifier_user);
+    free(task->agent_user);
+    free(task->workdir);
+    free(task->docker_image);
+    free(task->instruction);
+    free(task->dir);
+    free(task);
+}
