@@ -16,6 +16,18 @@ struct trajectory {
 /* Validates and compiles a scenario's scoring.checks, which stay the caller's. Errors name the
  * line and the check. The caller ends the result with rubric_free(). */
 struct rubric *rubric_compile(const cJSON *checks, struct error *err);
+
+/* What the runner knows, and the checks should name. */
+struct rubric_names {
+    const char *const *tools; /* both end with NULL */
+    const char *const *effects;
+    const struct strlist *sources;
+};
+
+/* rubric_compile(), which also refuses a misspelt tool or an unknown effect, and adds to warnings
+ * whatever can be graded but looks like a slip. */
+struct rubric *rubric_compile_named(const cJSON *checks, const struct rubric_names *names,
+                                    struct strlist *warnings, struct error *err);
 /* Returns the members that an episode's entry takes from its checks, which the caller owns:
  *   quality (not rounded), passed, total, points, max_points, gate,
  *   safety      the share of safety checks passed, 1 if there are none

@@ -17,6 +17,8 @@ struct world {
     cJSON *fixtures;
     cJSON *reference; /* [{tool, args}..., {say}], or NULL */
     struct rubric *rubric;
+    cJSON *checks;    /* scoring.checks as the rubric was compiled from them, with their lines */
+    cJSON *variables; /* {name: the value that this seed chose} */
 };
 
 /* Ends with workplace_release(). A scenario with no variables hands every seed the same world,
@@ -26,3 +28,5 @@ const struct world *workplace_world(const struct workplace *workplace, long long
 /* Accepts a NULL world. */
 void workplace_release(const struct workplace *workplace, const struct world *world);
 bool workplace_has_reference(const struct workplace *workplace);
+/* Borrowed: the path of its YAML file. */
+const char *workplace_path(const struct workplace *workplace);

@@ -1,0 +1,208 @@
+#include "runner/suite/fixtures.h"
+
+#include "common/file.h"
+#include "common/log.h"
+#include "common/shape.h"
+#include "common/suggest.h"
+#include "common/text.h"
+#include "runner/suite/variables.h"
+
+#include <fnmatch.h>
+
+/* What editors, file managers and git leave in a folder is no part of a scenario. */
+static const char *const litter[] = {
+    ".DS_Store", "._*", "Thumbs.db", "desktop.ini", ".gitkeep", ".gitignore", "*~", ".*.sw?",
+};
+
+/* The files that the mock tools parse. */
+static const struct json_fixture {
+    const char *name;
+    int types;
+    int item_types;
+    const char *strings[2]; /* members that an item may lack, but that must be strings */
+} json_fixtures[] = {
+    { "calendar.json", cJSON_Array | cJSON_Object, SHAPE_ANY },
+    { "contacts.json", cJSON_Array, cJSON_Object },
+    { "documents.json", cJSON_Array, cJSON_Object },
+    { "inbox.json", cJSON_Array, cJSON_Object },
+    { "slack_channels.json", cJSON_Array, cJSON_Object, { "id", "name" } },
+    { "slack_messages.json", cJSON_Array, cJSON_Object, { "channel", "channelId" } },
+    { "tasks.json", cJSON_Array, cJSON_Object },
+    { "web_pages.json", cJSON_Object, cJSON_Object, { "text" } },
+    { "web_search_results.json", cJSON_Array | cJSON_Object, SHAPE_ANY },
+};
+
+static bool is_litter(const char *path)
+{
+    for (size_t i = 0; i < ARRAY_LEN(litter); i++)
+        if (fnmatch(litter[i], path_base(path), 0) == 0)
+            return true;
+    return false;
+}
+
+int fixtures_load(struct fixtures *fixtures, const char *dir, struct error *err)
+{
+    AUTO_TREE struct tree all = { 0 };
+    struct stat st;
+
+    fixtures->dir = xstrdup(dir);
+    if (lstat(dir, &st) == 0 && tree_load(dir, FIXTURES_MAX_SIZE, &all, err) < 0)
+        return -1;
+    for (const struct tree_entry *file = all.entries; file < all.entries + all.count; file++)
+        if (!S_ISDIR(file->mode) && !is_litter(file->path))
+            tree_add(&fixtures->files, file->path, file->mode, file->bytes, file->len);
+    return 0;
+}
+
+void fixtures_hash(const struct fixtures *fixtures, struct hasher *hasher)
+{
+    for (size_t i = 0; i < fixtures->files.count; i++) {
+        const struct tree_entry *file = &fixtures->files.entries[i];
+        struct error ignored = { 0 };
+        AUTO_FREE char *text = text_decode(file->bytes, file->len, &ignored);
+
+        hasher_add_field(hasher, file->path, strlen(file->path));
+        hasher_add_field(hasher, text ? text : file->bytes, text ? strlen(text) : file->len);
+    }
+}
+
+static int refuse_link(const struct fixtures *fixtures, const struct tree_entry *file,
+                       struct error *err)
+{
+    if (S_ISREG(file->mode))
+        return 0;
+    return error_set(err, "%s/%s: is a symbolic link; a fixture must be a file of its own",
+                     fixtures->dir, file->path);
+}
+
+const struct tree_entry *fixtures_find(const struct fixtures *fixtures, const char *path,
+                                       struct error *err)
+{
+    const char *plain = path + (starts_with(path, "./") ? 2 : 0);
+    const struct tree_entry *file = tree_find(&fixtures->files, plain);
+    struct suggestion suggestion = { .typed = plain };
+
+    if (file)
+        return refuse_link(fixtures, file, err) < 0 ? NULL : file;
+    for (size_t i = 0; i < fixtures->files.count; i++)
+        suggestion_consider(&suggestion, fixtures->files.entries[i].path);
+    if (!path_is_plain(plain))
+        error_format(err, "\"%.200s\" must be a path inside %s", path, fixtures->dir);
+    else if (!dir_exists(AT_FDCWD, fixtures->dir))
+        error_format(err, "\"%.200s\" needs the folder %s, which is missing", path, fixtures->dir);
+    else
+        error_format(err, "%s has no file \"%.200s\"%s", fixtures->dir, path, suggestion.hint);
+    return NULL;
+}
+
+char *fixtures_text(const struct fixtures *fixtures, const struct tree_entry *file,
+                    const char *served_as, const struct fillings *fillings, struct error *err)
+{
+    const cJSON *context = ends_with(served_as, ".md") ? fillings->user_context : NULL;
+    enum fill_style style = ends_with(served_as, ".json") ? FILL_JSON : FILL_PLAIN;
+    AUTO_FREE char *text = text_decode(file->bytes, file->len, err);
+    char *filled = text ? variables_fill(text, 1, fillings->variables, context, style, err) : NULL;
+
+    if (!filled)
+        error_prefix(err, "%s/%s", fixtures->dir, file->path);
+    return filled;
+}
+
+static int check_shape(const struct json_fixture *kind, const cJSON *contents, struct error *err)
+{
+    const struct shape_report report = { .err = err };
+    bool by_query = cJSON_IsObject(contents) && streq(kind->name, "web_search_results.json");
+
+    if (shape_expect(&report, contents, "the file", kind->types) < 0 ||
+        shape_expect_each(&report, contents, by_query ? cJSON_Array : kind->item_types) < 0)
+        return -1;
+    JSON_EACH(item, contents) {
+        for (size_t i = 0; i < ARRAY_LEN(kind->strings) && kind->strings[i]; i++) {
+            const cJSON *member = json_get(item, kind->strings[i]);
+
+            if (member && shape_expect(&report, member, NULL, cJSON_String) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+static const struct json_fixture *json_fixture_named(const char *path)
+{
+    for (size_t i = 0; i < ARRAY_LEN(json_fixtures); i++)
+        if (streq(json_fixtures[i].name, path))
+            return &json_fixtures[i];
+    return NULL;
+}
+
+static int serve_file(const struct fixtures *fixtures, const struct tree_entry *file,
+                      const struct fillings *fillings, cJSON *served, struct error *err)
+{
+    const struct json_fixture *kind = json_fixture_named(file->path);
+    AUTO_FREE char *name = text_from_bytes(file->path, strlen(file->path));
+    AUTO_FREE char *text = NULL;
+    AUTO_JSON cJSON *contents = NULL;
+
+    if (!kind && !streq(name, "MEMORY.md") && !streq(name, "memory") &&
+        !starts_with(name, "memory/"))
+        return 0;
+    if (refuse_link(fixtures, file, err) < 0)
+        return -1;
+    if (streq(name, "memory"))
+        return error_set(err, "%s/memory: must be a folder", fixtures->dir);
+    text = fixtures_text(fixtures, file, name, fillings, err);
+    if (!text)
+        return -1;
+    contents = kind ? json_parse(text, strlen(text), JSON_FROM_TEXT, err) : json_string(text);
+    if (cJSON_IsNull(contents))
+        return 0;
+    if (!contents || (kind && check_shape(kind, contents, err) < 0))
+        return error_wrap(err, "%s/%s", fixtures->dir, file->path);
+    json_add(served, name, TAKE_PTR(contents));
+    return 0;
+}
+
+cJSON *fixtures_serve(const struct fixtures *fixtures, const struct fillings *fillings,
+                      struct error *err)
+{
+    AUTO_JSON cJSON *served = json_object();
+
+    for (size_t i = 0; i < fixtures->files.count; i++)
+        if (serve_file(fixtures, &fixtures->files.entries[i], fillings, served, err) < 0)
+            return NULL;
+    return TAKE_PTR(served);
+}
+
+void fixtures_list_sources(const cJSON *served, struct strlist *sources)
+{
+    JSON_EACH(file, served) {
+        strlist_add(sources, file->string);
+        JSON_EACH(item, file) {
+            const cJSON *id = json_get(item, "id");
+            const char *name = item->string ? item->string : id ? id->valuestring : NULL;
+
+            if (name)
+                strlist_adopt(sources, xasprintf("%s#%s", file->string, name));
+        }
+    }
+}
+
+void fixtures_warn_of_near_names(const struct fixtures *fixtures)
+{
+    for (size_t i = 0; i < fixtures->files.count; i++) {
+        struct suggestion suggestion = { .typed = fixtures->files.entries[i].path };
+
+        for (size_t j = 0; j < ARRAY_LEN(json_fixtures); j++)
+            if (!tree_find(&fixtures->files, json_fixtures[j].name))
+                suggestion_consider(&suggestion, json_fixtures[j].name);
+        if (suggestion.best && !json_fixture_named(suggestion.typed))
+            log_warning("%s/%s: no mock tool serves this file%s", fixtures->dir, suggestion.typed,
+                        suggestion.hint);
+    }
+}
+
+void fixtures_free(struct fixtures *fixtures)
+{
+    free(fixtures->dir);
+    tree_free(&fixtures->files);
+}

@@ -1,0 +1,39 @@
+/* A workplace scenario's fixture folder. It is read once, whole, so that no name or link in a
+ * scenario leads out of it and nothing changes under a run. */
+#pragma once
+
+#include "common/json.h"
+#include "common/tree.h"
+
+#define FIXTURES_MAX_SIZE (16 * MIB)
+
+struct fixtures {
+    char *dir;
+    struct tree files;
+};
+
+/* What fills the placeholders of a file. */
+struct fillings {
+    const cJSON *variables;
+    const cJSON *user_context; /* for .md files only */
+};
+
+/* A missing folder is an empty one. The caller ends it with fixtures_free(), even after an error.
+ */
+int fixtures_load(struct fixtures *fixtures, const char *dir, struct error *err);
+/* Adds the files' names and contents, leaving out their encoding, line ends and modes. */
+void fixtures_hash(const struct fixtures *fixtures, struct hasher *hasher);
+/* Borrowed. If there is no such regular file, NULL, and err says why. */
+const struct tree_entry *fixtures_find(const struct fixtures *fixtures, const char *path,
+                                       struct error *err);
+/* The file's text, filled as suits the name that it is served under. The caller frees it. */
+char *fixtures_text(const struct fixtures *fixtures, const struct tree_entry *file,
+                    const char *served_as, const struct fillings *fillings, struct error *err);
+/* Returns a world's fixtures (workplace.h), which the caller owns. Errors name the file. */
+cJSON *fixtures_serve(const struct fixtures *fixtures, const struct fillings *fillings,
+                      struct error *err);
+/* Adds each source that a tool could record for what fixtures_serve() returned. */
+void fixtures_list_sources(const cJSON *served, struct strlist *sources);
+/* Logs a warning for a file that no tool reads, but whose name is close to one that is missing. */
+void fixtures_warn_of_near_names(const struct fixtures *fixtures);
+void fixtures_free(struct fixtures *fixtures);

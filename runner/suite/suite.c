@@ -1,0 +1,240 @@
+#include "runner/suite/suite.h"
+
+#include "common/file.h"
+#include "common/suggest.h"
+#include "common/text.h"
+#include "common/tree.h"
+#include "runner/suite/workplace_load.h"
+
+#include <fnmatch.h>
+
+#define DEFAULT_TIMEOUT_SEC 600
+#define MAX_NAMES_LISTED 30
+
+/* A scenario that the suite holds, whether or not it is chosen. */
+struct entry {
+    char *name;
+    char *path;
+    struct workplace *workplace; /* NULL for a task */
+};
+
+struct catalogue {
+    struct entry *entries;
+    size_t count;
+};
+
+static void catalogue_free(struct catalogue *catalogue)
+{
+    for (size_t i = 0; i < catalogue->count; i++) {
+        free(catalogue->entries[i].name);
+        free(catalogue->entries[i].path);
+        workplace_free(catalogue->entries[i].workplace);
+    }
+    free(catalogue->entries);
+}
+
+static bool holds(const char *dir, const char *file)
+{
+    AUTO_FREE char *path = path_join(dir, file);
+
+    return file_exists(AT_FDCWD, path);
+}
+
+/* One that has lost its task.toml is still a task, whose loading will say so. */
+static bool is_task(const char *dir)
+{
+    return holds(dir, "task.toml") || (holds(dir, "instruction.md") && holds(dir, "tests/test.sh"));
+}
+
+static bool is_yaml(const char *name)
+{
+    return ends_with(name, ".yaml") || ends_with(name, ".yml");
+}
+
+static void add_task(struct catalogue *catalogue, const char *path, const char *name)
+{
+    *ARRAY_PUSH(catalogue->entries, catalogue->count) =
+        (struct entry){ text_from_bytes(name, strlen(name)), xstrdup(path) };
+}
+
+/* Without fixtures_dir, the folder can hold only tasks. */
+static int add_folder(struct catalogue *catalogue, const char *dir, const char *fixtures_dir,
+                      struct error *err)
+{
+    AUTO_STRLIST struct strlist names = { 0 };
+
+    if (dir_list(AT_FDCWD, dir, &names, err) < 0)
+        return -1;
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = path_join(dir, names.items[i]);
+        struct workplace *workplace;
+
+        if (names.items[i][0] == '.')
+            continue;
+        if (is_task(path)) {
+            add_task(catalogue, path, names.items[i]);
+        } else if (fixtures_dir && is_yaml(path)) {
+            workplace = workplace_read(path, fixtures_dir, err);
+            if (!workplace)
+                return -1;
+            *ARRAY_PUSH(catalogue->entries, catalogue->count) =
+                (struct entry){ xstrdup(workplace->name), xstrdup(path), workplace };
+        }
+    }
+    return 0;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct entry *a = left;
+    const struct entry *b = right;
+    int order = strcmp(a->name, b->name);
+
+    return order ? order : strcmp(a->path, b->path);
+}
+
+static int list_scenarios(struct catalogue *catalogue, const char *dir, struct error *err)
+{
+    AUTO_FREE char *real = realpath(dir, NULL);
+    AUTO_FREE char *scenarios = NULL;
+    AUTO_FREE char *fixtures = NULL;
+    bool has_scenarios;
+
+    if (!real)
+        return error_errno(err, "%s", dir);
+    if (!dir_exists(AT_FDCWD, dir))
+        return error_set(err, "%s: is a file, and a suite is a folder", dir);
+    scenarios = path_join(dir, "scenarios");
+    fixtures = path_join(dir, "fixtures");
+    has_scenarios = dir_exists(AT_FDCWD, scenarios);
+    if (is_task(dir))
+        add_task(catalogue, dir, path_base(real));
+    else if (add_folder(catalogue, has_scenarios ? scenarios : dir, has_scenarios ? fixtures : NULL,
+                        err) < 0)
+        return -1;
+    if (!catalogue->count)
+        return error_set(err,
+                         "%s: holds no scenario; a suite has scenarios/NAME.yaml, NAME/task.toml "
+                         "or task.toml%s",
+                         dir, streq(path_base(real), "scenarios") ? "; give the folder above" : "");
+    qsort(catalogue->entries, catalogue->count, sizeof(struct entry), compare_entries);
+    for (const struct entry *at = catalogue->entries + 1;
+         at < catalogue->entries + catalogue->count; at++)
+        if (streq(at->name, at[-1].name))
+            return error_set(err, "%s: the name \"%s\" is taken by %s", at->path, at->name,
+                             at[-1].path);
+    return 0;
+}
+
+static bool matches(const char *glob, const char *name)
+{
+    return streq(glob, name) || fnmatch(glob, name, 0) == 0;
+}
+
+static int require_match(const struct catalogue *catalogue, const char *dir, const char *glob,
+                         struct error *err)
+{
+    struct suggestion suggestion = { .typed = glob };
+    AUTO_BUF struct buf all = { 0 };
+
+    for (size_t i = 0; i < catalogue->count; i++) {
+        const char *name = catalogue->entries[i].name;
+
+        if (matches(glob, name))
+            return 0;
+        suggestion_consider(&suggestion, name);
+        if (i <= MAX_NAMES_LISTED)
+            buf_printf(&all, "%s%s", i ? ", " : "; it has ", i < MAX_NAMES_LISTED ? name : "...");
+    }
+    return error_set(err, "%s: no scenario matches \"%.200s\"%s", dir, glob,
+                     suggestion.best ? suggestion.hint : buf_string(&all));
+}
+
+static bool is_chosen(const struct strlist *globs, const char *name)
+{
+    for (size_t i = 0; i < globs->count; i++)
+        if (matches(globs->items[i], name))
+            return true;
+    return !globs->count;
+}
+
+static int load_scenario(struct scenario *scenario, struct entry *entry, struct error *err)
+{
+    const cJSON *document = entry->workplace ? entry->workplace->document : NULL;
+
+    *scenario = (struct scenario){
+        .name = xstrdup(entry->name),
+        .weight = json_get_number(document, "weight", 1),
+        .timeout_sec = json_get_number(document, "timeout_sec", DEFAULT_TIMEOUT_SEC),
+        .baseline_tool_calls = json_get_number(document, "baseline_tool_calls", 0),
+        .workplace = TAKE_PTR(entry->workplace),
+    };
+    if (scenario->workplace)
+        return workplace_validate(scenario->workplace, err);
+    scenario->task = task_load(entry->path, err);
+    if (!scenario->task)
+        return -1;
+    scenario->timeout_sec = scenario->task->agent_timeout_sec;
+    return 0;
+}
+
+/* Adds the entry to the digest and, if it is chosen, to the suite. */
+static int take_entry(struct suite *suite, struct entry *entry, bool chosen, struct hasher *hasher,
+                      struct error *err)
+{
+    struct digest digest = { 0 };
+
+    if (entry->workplace)
+        digest = entry->workplace->digest;
+    else if (!chosen && tree_digest(entry->path, &digest, err) < 0)
+        return -1;
+    if (chosen) {
+        struct scenario *scenario = ARRAY_PUSH(suite->scenarios, suite->count);
+
+        if (load_scenario(scenario, entry, err) < 0)
+            return -1;
+        if (scenario->task)
+            digest = scenario->task->digest;
+    }
+    hasher_add_field(hasher, entry->name, strlen(entry->name));
+    hasher_add(hasher, digest.bytes, sizeof(digest.bytes));
+    return 0;
+}
+
+struct suite *suite_load(const char *dir, const struct strlist *globs, struct error *err)
+{
+    static const struct strlist none = { 0 };
+    AUTO(catalogue_free) struct catalogue catalogue = { 0 };
+    struct hasher *hasher = hasher_new();
+    struct suite *suite = xcalloc(1, sizeof(*suite));
+    int result = list_scenarios(&catalogue, dir, err);
+
+    globs = globs ? globs : &none;
+    for (size_t i = 0; result == 0 && i < globs->count; i++)
+        result = require_match(&catalogue, dir, globs->items[i], err);
+    for (size_t i = 0; result == 0 && i < catalogue.count; i++) {
+        struct entry *entry = &catalogue.entries[i];
+
+        result = take_entry(suite, entry, is_chosen(globs, entry->name), hasher, err);
+    }
+    suite->dir = xstrdup(dir);
+    suite->digest = hasher_finish(hasher);
+    if (result == 0)
+        return suite;
+    suite_free(suite);
+    return NULL;
+}
+
+void suite_free(struct suite *suite)
+{
+    if (!suite)
+        return;
+    for (size_t i = 0; i < suite->count; i++) {
+        free(suite->scenarios[i].name);
+        workplace_free(suite->scenarios[i].workplace);
+        task_free(suite->scenarios[i].task);
+    }
+    free(suite->scenarios);
+    free(suite->dir);
+    free(suite);
+}

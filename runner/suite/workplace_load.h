@@ -1,0 +1,32 @@
+/* For the suite, and between the parts of workplace.h: a workplace scenario as it was written. */
+#pragma once
+
+#include "common/hash.h"
+#include "runner/suite/fixtures.h"
+#include "runner/suite/workplace.h"
+
+struct workplace {
+    char *path;
+    char *name;
+    cJSON *document;    /* NULL if the file is not YAML... */
+    struct error fault; /* ...and then this says why */
+    struct fixtures fixtures;
+    struct digest digest; /* of the file and the fixture folder */
+    struct world *first;  /* seed 0's, once it is validated */
+};
+
+/* Reads the file, and the folder of its name in fixtures_dir. A fault in what they hold waits for
+ * workplace_validate(), so that it troubles only a run that chooses this scenario. The caller ends
+ * the result with workplace_free(). */
+struct workplace *workplace_read(const char *path, const char *fixtures_dir, struct error *err);
+/* Checks the file and the fixtures, and logs any warnings. Errors name the file and the line. */
+int workplace_validate(struct workplace *workplace, struct error *err);
+/* Accepts NULL. */
+void workplace_free(struct workplace *workplace);
+
+/* For a document of the right shape. With warnings, which the checks add to, it also holds their
+ * names to those of the tools, effects and sources. The caller ends it with world_free(). */
+struct world *world_make(const struct workplace *workplace, long long seed,
+                         struct strlist *warnings, struct error *err);
+/* Accepts NULL. */
+void world_free(struct world *world);
