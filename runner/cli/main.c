@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 static const struct command commands[] = {
+    { "image", command_image, "import, list and prune the images that tasks run in" },
     { 0 },
 };
 
