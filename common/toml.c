@@ -60,7 +60,8 @@ static cJSON *add_member(struct parser *parser, cJSON *table, const char *key, c
 
 static bool has_origin(const cJSON *value, enum origin origin)
 {
-    return (cJSON_IsObject(value) || cJSON_IsArray(value)) && value->valuedouble == origin;
+    return (cJSON_IsObject(value) || cJSON_IsArray(value)) &&
+           (enum origin)value->valuedouble == origin;
 }
 
 static cJSON *define(const struct parser *parser, cJSON *container, enum origin origin)

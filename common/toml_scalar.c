@@ -11,11 +11,16 @@
 
 int toml_expected(struct toml_input *input, const char *what)
 {
-    if (!*input->at || *input->at == '\n')
-        return toml_fail(input, "expected %s, not the end of the %s", what,
-                         *input->at ? "line" : "file");
-    return toml_fail(input, "expected %s, not \"%.*s\"", what, (int)text_prefix_size(input->at, 1),
-                     input->at);
+    const char *after = input->at;
+    uint32_t c = *after ? text_next(&after) : 0;
+
+    if (!c || c == '\n')
+        return toml_fail(input, "expected %s, not the end of the %s", what, c ? "line" : "file");
+    /* A no-break space or a curly quote looks like the right character. */
+    if (c > '~')
+        return toml_fail(input, "expected %s, not \"%.*s\" (U+%04X)", what,
+                         (int)(after - input->at), input->at, c);
+    return toml_fail(input, "expected %s, not \"%c\"", what, *input->at);
 }
 
 /* Starts after the backslash. */

@@ -87,7 +87,7 @@ static int report_imported(const struct options *options, const struct store *st
     cJSON *images = json_add(result, "images", json_array());
 
     if (!list)
-        return cli_fail(options->json, "sandbox", &err);
+        return (int)cli_fail(options->json, "sandbox", &err);
     for (size_t i = 0; i < import->count; i++)
         JSON_EACH(listed, list)
             if (streq(json_get_string(listed, "digest"), import->items[i].image->digest) &&
@@ -108,16 +108,17 @@ static int import_images(const struct options *options, const struct strlist *op
     AUTO_IMPORT struct import import = { 0 };
 
     if ((options->name && !name) || (pulls && !remote))
-        return cli_fail(options->json, "usage", &err);
+        return (int)cli_fail(options->json, "usage", &err);
     /* The trial tells a fault of this machine from one of the archive. */
     if (store_open(&store, &err) < 0 || idmap_run(&store.map, do_nothing, NULL, &err) < 0)
-        return cli_fail(options->json, "sandbox", &err);
+        return (int)cli_fail(options->json, "sandbox", &err);
     if (pulls && import_pull(&store, remote, &import, &err) < 0)
-        return cli_fail(options->json, "fetch", &err);
+        return (int)cli_fail(options->json, "fetch", &err);
     if ((!pulls && import_path(&store, source, source, &import, &err) < 0) ||
         name_images(&store, &import, name, &err) < 0)
-        return cli_fail(options->json,
-                        err.errnum == ENOSPC || err.errnum == EDQUOT ? "sandbox" : "usage", &err);
+        return (int)cli_fail(options->json,
+                             err.errnum == ENOSPC || err.errnum == EDQUOT ? "sandbox" : "usage",
+                             &err);
     return report_imported(options, &store, &import);
 }
 
@@ -130,7 +131,7 @@ static int list_images(const struct options *options, const struct strlist *oper
 
     (void)operands;
     if (!list)
-        return cli_fail(options->json, "sandbox", &err);
+        return (int)cli_fail(options->json, "sandbox", &err);
     if (!json_first(list))
         log_info("The store has no images.");
     json_add(result, "images", list);
@@ -161,12 +162,12 @@ static int prune_images(const struct options *options, const struct strlist *ope
     int status;
 
     if (!list)
-        return cli_fail(options->json, "sandbox", &err);
+        return (int)cli_fail(options->json, "sandbox", &err);
     for (size_t i = 0; i < operands->count; i++) {
         const char *digest = store_choose(list, operands->items[i], &err);
 
         if (!digest)
-            return cli_fail(options->json, "usage", &err);
+            return (int)cli_fail(options->json, "usage", &err);
         strlist_add(&chosen, digest);
     }
     JSON_EACH(listed, list) {

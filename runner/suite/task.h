@@ -29,7 +29,6 @@ struct task {
     double cpus; /* 0 if not given, as are the next two */
     size_t memory_mb;
     size_t storage_mb;
-    bool wants_network; /* it asks for the internet in so many words */
     /* "NAME=VALUE", with each ${VAR} still as written: see task_expand_env() */
     struct strlist env;
     struct strlist verifier_env;
@@ -41,6 +40,7 @@ struct task {
     size_t exclusion_count;
     /* The subnet's contract: one deliverable, copied in with mode 0755, and a /test.sh. */
     bool has_agent_output_path;
+    bool wants_network; /* it asks for the internet in so many words */
 };
 
 /* What we cannot run is an error that names it. The caller ends the result with task_free(). */

@@ -42,7 +42,6 @@ static int run_buildah(const char *const *arguments, struct buf *output, struct 
         "CONTAINERS_STORAGE_CONF=/dev/null",
         /* As "buildah unshare" says it: this is a user namespace, and no other is to be made. */
         "_CONTAINERS_USERNS_CONFIGURED=done",
-        "_CONTAINERS_ROOTLESS_UID=65534",
         NULL,
     };
     AUTO_STRLIST struct strlist argv = { 0 };

@@ -103,7 +103,7 @@ static struct image *unpack_manifest(const struct store *store, int dir_fd,
 {
     AUTO(close_layers) struct unpack_job job = { .diff_ids = &manifest->diff_ids };
     AUTO(scratch_remove) struct scratch scratch = { 0 };
-    struct unpack_outcome outcome;
+    struct unpack_outcome outcome = { 0 };
 
     log_info("Unpacking %s ...", origin);
     for (size_t i = 0; i < manifest->layers.count; i++) {
@@ -170,7 +170,7 @@ static int import_rootfs(const struct store *store, int fd, const char *origin,
     struct unpack_job job = { .layer_fds = { fd }, .layer_count = 1 };
     AUTO(scratch_remove) struct scratch scratch = { 0 };
     AUTO_BUF struct buf config = { 0 };
-    struct unpack_outcome outcome;
+    struct unpack_outcome outcome = { 0 };
     struct image *image;
 
     log_info("Unpacking %s ...", origin);

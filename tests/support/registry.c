@@ -28,7 +28,7 @@ struct registry registry_start(void)
 {
     char *dir = format("%s/registry-XXXXXX", program_dir());
     struct sockaddr_in address;
-    AUTO_CLOSE int reserved = reserve_port(&address);
+    int reserved = reserve_port(&address);
     struct registry registry = { .address = format("127.0.0.1:%d", ntohs(address.sin_port)) };
     const char *config = format("%s/config.yml", mkdtemp(dir));
     const char *log = format("%s/log", dir);
@@ -53,6 +53,7 @@ struct registry registry_start(void)
                       read_text(log));
         usleep(20000);
     }
+    close_fd(&reserved);
     return registry;
 }
 

@@ -51,7 +51,7 @@ static const char *const faults[][2] = {
     { "[t]\n[t]", "line 2: \"t\" is already defined, on line 1" },
     { "\na = '''x\n\n", "line 2: the string has no closing quote" },
     { "a: 1", "line 1: expected \"=\" after the key, not \":\"" },
-    { "a = \xE2\x80\x9Cx\xE2\x80\x9D", "line 1: expected a value, not \"\xE2\x80\x9C\"" },
+    { "a = \xE2\x80\x9Cx\xE2\x80\x9D", "line 1: expected a value, not \"\xE2\x80\x9C\" (U+201C)" },
     { "a = [1,\n2", "line 2: expected \",\" or \"]\", not the end of the file" },
     { "memory = 2G", "a string needs quotes" },
     { "a = 9223372036854775808", "a 64-bit number" },
