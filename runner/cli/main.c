@@ -5,6 +5,7 @@
 
 static const struct command commands[] = {
     { "image", command_image, "import, list and prune the images that tasks run in" },
+    { "pack", command_pack, "build, check or hash a skill pack" },
     { 0 },
 };
 

@@ -4,6 +4,9 @@
 #include "common/hash.h"
 #include "common/json.h"
 
+/* The most bytes that a pack's canonical text may have. */
+#define PACK_MAX_SIZE (32 * KIB)
+
 struct pack {
     cJSON *json;
     const cJSON *files; /* its "files" */
@@ -19,5 +22,7 @@ struct pack *pack_load(const char *path, const char **kind, struct error *err);
  */
 void pack_allowed_tools(const struct pack *pack, const struct strlist *tools,
                         struct strlist *allowed);
+/* Adds a sentence for each thing in a valid pack that is likely a mistake. */
+void pack_warnings(const struct pack *pack, struct strlist *warnings);
 /* Accepts NULL. */
 void pack_free(struct pack *pack);

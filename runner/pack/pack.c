@@ -1,0 +1,187 @@
+#include "runner/pack/pack.h"
+
+#include "common/file.h"
+#include "common/suggest.h"
+#include "runner/pack/policy.h"
+#include "runner/pack/skill.h"
+#include "runner/pack/validate.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <strings.h>
+
+#define MAX_ARCHIVE_SIZE (16 * MIB)
+
+enum { WRITER_WAIT_MS = 2000 };
+
+/* Takes over files, which may be NULL. */
+static cJSON *wrap_files(cJSON *files)
+{
+    cJSON *json = files ? json_object() : NULL;
+
+    if (json) {
+        json_add(json, "schema_version", json_number(1));
+        json_add(json, "files", files);
+    }
+    return json;
+}
+
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+/* Whether the text was meant as JSON, even if it is broken: read as markdown, a broken pack would
+ * be scored as a poor skill. Markdown may start with "{{NAME}}", "{% tag %}" or "[a link]". */
+static bool is_meant_as_json(const char *path, const char *text)
+{
+    static const char blanks[] = " \t\n";
+    const char *first = text + strspn(text, blanks);
+    const char *second = *first ? first + 1 + strspn(first + 1, blanks) : first;
+    bool has_pack_key = strstr(text, "\"schema_version\"") != NULL;
+
+    if (has_extension(path, ".json"))
+        return true;
+    if (*first == '{')
+        return (*second != '{' && *second != '%') || (has_pack_key && !has_extension(path, ".md"));
+    if (has_extension(path, ".md"))
+        return false;
+    return (*first == '[' && *second && strchr("{\"]", *second)) ||
+           (has_pack_key && strchr("[\"'/", *first));
+}
+
+static cJSON *read_text_form(const char *path, const struct buf *bytes, struct error *err)
+{
+    AUTO_FREE char *text = NULL;
+    cJSON *files;
+
+    if (bytes->len > SKILL_MAX_BYTES)
+        error_format(err, "its size is %zu bytes, and a pack's limit is %zu", bytes->len,
+                     PACK_MAX_SIZE);
+    else
+        text = skill_decode(buf_string(bytes), bytes->len, err);
+    if (!text)
+        return NULL;
+    if (is_meant_as_json(path, text))
+        return json_parse(text, strlen(text), JSON_UNIQUE_KEYS | JSON_FROM_TEXT, err);
+    files = json_object();
+    json_add(files, "SKILL.md", json_string(text));
+    return wrap_files(files);
+}
+
+/* Reads a file or a pipe. A named pipe that nothing comes to write to is empty, and not a hang. */
+static int read_source(const char *path, struct buf *bytes, struct error *err)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat st;
+
+    if (fd < 0 || fstat(fd, &st) < 0 || fcntl(fd, F_SETFL, 0) < 0)
+        return error_errno(err, "cannot read");
+    if (!S_ISREG(st.st_mode) && !S_ISFIFO(st.st_mode)) {
+        error_format(err, "it is not a file, a folder or a pipe");
+        err->errnum = ENODEV;
+        return -1;
+    }
+    poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, WRITER_WAIT_MS);
+    return fd_read_all(fd, MAX_ARCHIVE_SIZE, bytes, err);
+}
+
+static cJSON *read_any_form(const char *path, struct error *err)
+{
+    AUTO_TREE struct tree tree = { 0 };
+    AUTO_BUF struct buf bytes = { 0 };
+    int result;
+
+    if (dir_exists(AT_FDCWD, path))
+        result = skill_read_folder(path, &tree, err);
+    else if (read_source(path, &bytes, err) < 0)
+        return NULL;
+    else if (skill_is_archive(&bytes))
+        result = skill_read_archive(&bytes, &tree, err);
+    else
+        return read_text_form(path, &bytes, err);
+    return result < 0 ? NULL : wrap_files(skill_to_files(&tree, err));
+}
+
+static int check_size(const char *canonical, struct error *err)
+{
+    size_t size = strlen(canonical);
+
+    if (size <= PACK_MAX_SIZE)
+        return 0;
+    return error_set(err, "the pack's size is %zu bytes, %zu over the limit of %zu%s", size,
+                     size - PACK_MAX_SIZE, PACK_MAX_SIZE,
+                     strstr(canonical, "\\u") ? " (a character beyond ASCII takes 6 or 12)" : "");
+}
+
+struct pack *pack_load(const char *path, const char **kind, struct error *err)
+{
+    AUTO_FREE char *canonical = NULL;
+    AUTO_JSON cJSON *json = NULL;
+    struct pack *pack;
+
+    err->errnum = 0;
+    json = read_any_form(path, err);
+    canonical = json_dumps(json, JSON_SORTED);
+    /* The size comes first, as it bounds the work of validating. */
+    if (!json || check_size(canonical, err) < 0 || pack_validate(json, err) < 0) {
+        *kind = err->errnum && err->errnum != EFBIG ? "usage" : "pack";
+        error_prefix(err, "%s", path);
+        return NULL;
+    }
+    pack = xcalloc(1, sizeof(*pack));
+    pack->files = json_get(json, "files");
+    pack->hash = hash_bytes(canonical, strlen(canonical));
+    pack->json = TAKE_PTR(json);
+    pack->canonical = TAKE_PTR(canonical);
+    return pack;
+}
+
+void pack_allowed_tools(const struct pack *pack, const struct strlist *tools,
+                        struct strlist *allowed)
+{
+    const cJSON *policy = pack ? json_get(pack->json, "tool_policy") : NULL;
+
+    for (size_t i = 0; i < tools->count; i++)
+        if (policy_allows(policy, tools->items[i]))
+            strlist_add(allowed, tools->items[i]);
+}
+
+static bool is_at_or_under(const char *path, const char *name)
+{
+    return starts_with(path, name) && strcspn(path, "/") == strlen(name);
+}
+
+void pack_warnings(const struct pack *pack, struct strlist *warnings)
+{
+    static const char *const keys[] = { "schema_version", "files", "tool_policy", "metadata",
+                                        NULL };
+
+    JSON_EACH(member, pack->json) {
+        struct suggestion suggestion = suggest(member->string, keys);
+
+        if (suggestion.best && !streq(suggestion.best, member->string))
+            strlist_adopt(warnings,
+                          xasprintf("\"%s\" has no effect%s", member->string, suggestion.hint));
+    }
+    JSON_EACH(file, pack->files)
+        if (is_at_or_under(file->string, "INSTRUCTION.md") ||
+            is_at_or_under(file->string, "learned"))
+            strlist_adopt(warnings, xasprintf("\"%s\" clashes with the workspace's own "
+                                              "INSTRUCTION.md or learned/, which wins",
+                                              file->string));
+    if (!json_get(pack->files, "SKILL.md"))
+        strlist_add(warnings, "there is no SKILL.md, which the live subnet requires");
+    policy_warnings(json_get(pack->json, "tool_policy"), warnings);
+}
+
+void pack_free(struct pack *pack)
+{
+    if (!pack)
+        return;
+    json_free(&pack->json);
+    free(pack->canonical);
+    free(pack);
+}

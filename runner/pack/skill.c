@@ -1,0 +1,150 @@
+#include "runner/pack/skill.h"
+
+#include "common/file.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <strings.h>
+
+bool skill_leaves_out(const char *path)
+{
+    for (const char *part = path; *part; part += strspn(part, "/")) {
+        size_t len = strcspn(part, "/");
+
+        if (*part == '.' || (len == strlen("__MACOSX") && starts_with(part, "__MACOSX")))
+            return true;
+        part += len;
+    }
+    return false;
+}
+
+int skill_check_type(const char *path, mode_t mode, struct error *err)
+{
+    if (S_ISLNK(mode))
+        return error_set(err, "%s is a link; put a copy of the file in its place", path);
+    if (!S_ISREG(mode) && !S_ISDIR(mode))
+        return error_set(err, "%s is a special file; a pack holds only regular files", path);
+    return 0;
+}
+
+struct walk {
+    int top_fd;
+    size_t entries;
+    size_t bytes;
+    struct tree *files;
+};
+
+static int read_file(struct walk *walk, const char *path, struct error *err)
+{
+    AUTO_BUF struct buf bytes = { 0 };
+
+    if (file_read(walk->top_fd, path, SKILL_MAX_BYTES - walk->bytes, &bytes, err) < 0)
+        return err->errnum == EFBIG ? error_set(err, "%s takes the skill's size over %zu bytes",
+                                                path, SKILL_MAX_BYTES)
+                                    : -1;
+    walk->bytes += bytes.len;
+    tree_add(walk->files, path, S_IFREG, bytes.data, bytes.len);
+    return 0;
+}
+
+/* Not tree_load(), which would read all of a .git folder. PATH_MAX bounds the depth. */
+static int read_folder(struct walk *walk, const char *folder, struct error *err)
+{
+    AUTO_STRLIST struct strlist names = { 0 };
+
+    if (dir_list(walk->top_fd, *folder ? folder : ".", &names, err) < 0)
+        return -1;
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = path_join(folder, names.items[i]);
+        struct stat st;
+
+        if (skill_leaves_out(names.items[i]))
+            continue;
+        if (++walk->entries > SKILL_MAX_ENTRIES)
+            return error_set(err, "it has more than %d files and folders", SKILL_MAX_ENTRIES);
+        if (fstatat(walk->top_fd, path, &st, AT_SYMLINK_NOFOLLOW) < 0)
+            return error_errno(err, "%s", path);
+        if (skill_check_type(path, st.st_mode, err) < 0 ||
+            (S_ISDIR(st.st_mode) ? read_folder : read_file)(walk, path, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int skill_read_folder(const char *dir, struct tree *files, struct error *err)
+{
+    AUTO_CLOSE int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (fd < 0)
+        return error_errno(err, "cannot read");
+    return read_folder(&(struct walk){ .top_fd = fd, .files = files }, "", err);
+}
+
+char *skill_decode(const char *bytes, size_t len, struct error *err)
+{
+    AUTO_FREE char *text = text_decode(bytes, len, err);
+    bool marked = starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF");
+
+    if (text ? strstr(text, "\xC0\x80") != NULL : !marked && memchr(bytes, '\0', len) != NULL) {
+        error_format(err, "the file is binary; a pack is made of text files, alone, in a folder, "
+                          "or in a tar, tar.gz or zip");
+        return NULL;
+    }
+    return TAKE_PTR(text);
+}
+
+/* The length of the longest "a/b/" that every path starts with. */
+static size_t shared_folders(const struct tree *tree)
+{
+    const char *first = tree->count ? tree->entries[0].path : "";
+    size_t len = (size_t)(path_base(first) - first);
+
+    for (size_t i = 1; i < tree->count; i++) {
+        const char *path = tree->entries[i].path;
+        size_t shared = 0;
+
+        for (size_t at = 0; at < len && path[at] == first[at]; at++)
+            shared = path[at] == '/' ? at + 1 : shared;
+        len = shared;
+    }
+    return len;
+}
+
+static const char *usual_spelling(const char *name)
+{
+    if (strcasecmp(name, "SKILL.md") == 0)
+        return "SKILL.md";
+    return strcasecmp(name, "AGENTS.md") == 0 ? "AGENTS.md" : name;
+}
+
+static bool is_utf8(const char *name)
+{
+    AUTO_FREE char *text = text_from_bytes(name, strlen(name));
+
+    return streq(text, name);
+}
+
+cJSON *skill_to_files(const struct tree *tree, struct error *err)
+{
+    AUTO_JSON cJSON *files = json_object();
+    size_t skipped = shared_folders(tree);
+
+    for (const struct tree_entry *entry = tree->entries; entry < tree->entries + tree->count;
+         entry++) {
+        const char *name = usual_spelling(entry->path + skipped);
+        AUTO_FREE char *text = NULL;
+
+        if (!is_utf8(name))
+            error_format(err, "its name is not UTF-8");
+        else if (json_get(files, name))
+            error_format(err, "it collides with another file named %s", name);
+        else
+            text = skill_decode(entry->bytes, entry->len, err);
+        if (!text) {
+            error_prefix(err, "%s", entry->path);
+            return NULL;
+        }
+        json_add(files, name, json_string(text));
+    }
+    return TAKE_PTR(files);
+}
