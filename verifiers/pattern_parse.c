@@ -29,15 +29,22 @@ struct parser {
 
 static int parse_alternatives(struct parser *p, struct node *parent, const char *opening);
 
+static void add_child(struct node *parent, struct node *child)
+{
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
+    *ARRAY_PUSH(parent->children, parent->count) = child;
+}
+
 static struct node *add_node(struct parser *p, struct node *parent, enum node_kind kind)
 {
     struct node *node = xcalloc(1, sizeof(*node));
 
     node->kind = kind;
-    *ARRAY_PUSH(p->tree->nodes, p->tree->count) = node;
+    node->older = p->tree->newest;
+    p->tree->newest = node;
     if (parent) {
         node->flags = parent->flags;
-        *ARRAY_PUSH(parent->children, parent->count) = node;
+        add_child(parent, node);
     }
     return node;
 }
@@ -235,7 +242,7 @@ static int add_repeat(struct parser *p, struct node *sequence, struct range boun
     repeat->min = bounds.first;
     repeat->max = bounds.last;
     repeat->symbol = scan_one_of(&p->scanner, "?+");
-    *ARRAY_PUSH(repeat->children, repeat->count) = item;
+    add_child(repeat, item);
     sequence->children[sequence->count - 1] = repeat;
     return 0;
 }
@@ -329,11 +336,12 @@ int pattern_parse(const char *source, unsigned flags, struct pattern_tree *tree,
 
 void pattern_tree_free(struct pattern_tree *tree)
 {
-    for (size_t i = 0; i < tree->count; i++) {
-        free(tree->nodes[i]->ranges);
-        free(tree->nodes[i]->children);
-        free(tree->nodes[i]);
+    while (tree->newest) {
+        struct node *node = tree->newest;
+
+        tree->newest = node->older;
+        free(node->ranges);
+        free(node->children);
+        free(node);
     }
-    free(tree->nodes);
-    *tree = (struct pattern_tree){ 0 };
 }

@@ -233,12 +233,14 @@ int pattern_translate(const struct pattern_tree *tree, bool shortcuts, struct bu
     if (expanded_parts(root) > MAX_EXPANDED_PARTS)
         return error_set(err, "its repeated groups, written out, have more than %d parts",
                          MAX_EXPANDED_PARTS);
+    /* With a reference, what can follow depends on more than the place that was reached. */
+    shortcuts = shortcuts && !tree->has_references;
     buf_add_string(out, folds_unicode(root->flags) ? "(?i)" : "");
     for (size_t i = 0; i < root->count; i++) {
         buf_add_string(out, i ? "|" : "");
         if (shortcuts && matches_at_start_if_at_all(root->children[i]))
             buf_add_string(out, "\\A");
-        write_node(&w, root->children[i], shortcuts && !tree->has_references);
+        write_node(&w, root->children[i], shortcuts);
     }
     return 0;
 }

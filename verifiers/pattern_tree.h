@@ -49,13 +49,13 @@ struct node {
     size_t range_count;
     struct node **children;
     size_t count;
+    struct node *older; /* chains all of a tree's nodes, to free them */
 };
 
 struct pattern_tree {
     struct node *root;   /* a group */
     bool has_references; /* something depends on what a group captured */
-    struct node **nodes; /* all of them, to free */
-    size_t count;
+    struct node *newest;
 };
 
 /* The caller ends tree with pattern_tree_free(), even after an error. */
