@@ -5,7 +5,6 @@
 #include "common/shape.h"
 #include "common/suggest.h"
 #include "common/text.h"
-#include "runner/suite/variables.h"
 
 #include <fnmatch.h>
 
@@ -48,9 +47,12 @@ int fixtures_load(struct fixtures *fixtures, const char *dir, struct error *err)
     fixtures->dir = xstrdup(dir);
     if (lstat(dir, &st) == 0 && tree_load(dir, FIXTURES_MAX_SIZE, &all, err) < 0)
         return -1;
-    for (const struct tree_entry *file = all.entries; file < all.entries + all.count; file++)
+    for (size_t i = 0; i < all.count; i++) {
+        const struct tree_entry *file = &all.entries[i];
+
         if (!S_ISDIR(file->mode) && !is_litter(file->path))
             tree_add(&fixtures->files, file->path, file->mode, file->bytes, file->len);
+    }
     return 0;
 }
 
@@ -96,12 +98,13 @@ const struct tree_entry *fixtures_find(const struct fixtures *fixtures, const ch
 }
 
 char *fixtures_text(const struct fixtures *fixtures, const struct tree_entry *file,
-                    const char *served_as, const struct fillings *fillings, struct error *err)
+                    const char *served_as, struct filler *filler, struct error *err)
 {
-    const cJSON *context = ends_with(served_as, ".md") ? fillings->user_context : NULL;
-    enum fill_style style = ends_with(served_as, ".json") ? FILL_JSON : FILL_PLAIN;
+    enum fill_style style = ends_with(served_as, ".json") ? FILL_JSON
+                            : ends_with(served_as, ".md") ? FILL_MARKDOWN
+                                                          : FILL_PLAIN;
     AUTO_FREE char *text = text_decode(file->bytes, file->len, err);
-    char *filled = text ? variables_fill(text, 1, fillings->variables, context, style, err) : NULL;
+    char *filled = text ? variables_fill(filler, text, 1, style, err) : NULL;
 
     if (!filled)
         error_prefix(err, "%s/%s", fixtures->dir, file->path);
@@ -136,7 +139,7 @@ static const struct json_fixture *json_fixture_named(const char *path)
 }
 
 static int serve_file(const struct fixtures *fixtures, const struct tree_entry *file,
-                      const struct fillings *fillings, cJSON *served, struct error *err)
+                      struct filler *filler, cJSON *served, struct error *err)
 {
     const struct json_fixture *kind = json_fixture_named(file->path);
     AUTO_FREE char *name = text_from_bytes(file->path, strlen(file->path));
@@ -150,7 +153,7 @@ static int serve_file(const struct fixtures *fixtures, const struct tree_entry *
         return -1;
     if (streq(name, "memory"))
         return error_set(err, "%s/memory: must be a folder", fixtures->dir);
-    text = fixtures_text(fixtures, file, name, fillings, err);
+    text = fixtures_text(fixtures, file, name, filler, err);
     if (!text)
         return -1;
     contents = kind ? json_parse(text, strlen(text), JSON_FROM_TEXT, err) : json_string(text);
@@ -162,13 +165,12 @@ static int serve_file(const struct fixtures *fixtures, const struct tree_entry *
     return 0;
 }
 
-cJSON *fixtures_serve(const struct fixtures *fixtures, const struct fillings *fillings,
-                      struct error *err)
+cJSON *fixtures_serve(const struct fixtures *fixtures, struct filler *filler, struct error *err)
 {
     AUTO_JSON cJSON *served = json_object();
 
     for (size_t i = 0; i < fixtures->files.count; i++)
-        if (serve_file(fixtures, &fixtures->files.entries[i], fillings, served, err) < 0)
+        if (serve_file(fixtures, &fixtures->files.entries[i], filler, served, err) < 0)
             return NULL;
     return TAKE_PTR(served);
 }

@@ -2,20 +2,14 @@
  * scenario leads out of it and nothing changes under a run. */
 #pragma once
 
-#include "common/json.h"
 #include "common/tree.h"
+#include "runner/suite/variables.h"
 
 #define FIXTURES_MAX_SIZE (16 * MIB)
 
 struct fixtures {
     char *dir;
     struct tree files;
-};
-
-/* What fills the placeholders of a file. */
-struct fillings {
-    const cJSON *variables;
-    const cJSON *user_context; /* for .md files only */
 };
 
 /* A missing folder is an empty one. The caller ends it with fixtures_free(), even after an error.
@@ -28,10 +22,9 @@ const struct tree_entry *fixtures_find(const struct fixtures *fixtures, const ch
                                        struct error *err);
 /* The file's text, filled as suits the name that it is served under. The caller frees it. */
 char *fixtures_text(const struct fixtures *fixtures, const struct tree_entry *file,
-                    const char *served_as, const struct fillings *fillings, struct error *err);
+                    const char *served_as, struct filler *filler, struct error *err);
 /* Returns a world's fixtures (workplace.h), which the caller owns. Errors name the file. */
-cJSON *fixtures_serve(const struct fixtures *fixtures, const struct fillings *fillings,
-                      struct error *err);
+cJSON *fixtures_serve(const struct fixtures *fixtures, struct filler *filler, struct error *err);
 /* Adds each source that a tool could record for what fixtures_serve() returned. */
 void fixtures_list_sources(const cJSON *served, struct strlist *sources);
 /* Logs a warning for a file that no tool reads, but whose name is close to one that is missing. */

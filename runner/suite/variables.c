@@ -8,7 +8,7 @@
 #include <math.h>
 
 #define MAX_BOUND 1e15 /* so that a double holds every value, and their count */
-#define MAX_FILLED (16 * MIB)
+#define MAX_FILLED (64 * MIB)
 /* Any short name is a slip away from any other. */
 #define SHORTEST_MISSPELLING 4
 
@@ -185,7 +185,8 @@ static void add_value(struct buf *out, const cJSON *value, enum fill_style style
     AUTO_FREE char *escaped = NULL;
     const char *text = value->valuestring;
 
-    if (cJSON_IsString(value) && style != FILL_PLAIN && style != FILL_PATTERN) {
+    if (cJSON_IsString(value) &&
+        (style == FILL_JSON || style == FILL_JSON_STRING || style == FILL_JSON_PATTERN)) {
         text = quoted = json_dumps(value, 0);
         if (in_string || style != FILL_JSON) {
             quoted[strlen(quoted) - 1] = '\0';
@@ -197,20 +198,19 @@ static void add_value(struct buf *out, const cJSON *value, enum fill_style style
     buf_add_string(out, text);
 }
 
-char *variables_fill(const char *text, int first_line, const cJSON *values, const cJSON *context,
-                     enum fill_style style, struct error *err)
+char *variables_fill(struct filler *filler, const char *text, int first_line, enum fill_style style,
+                     struct error *err)
 {
-    AUTO_BUF struct buf out = { .limit = MAX_FILLED };
+    const cJSON *context = style == FILL_MARKDOWN ? filler->user_context : NULL;
+    AUTO_BUF struct buf out = { 0 };
     bool in_string = false;
     int line = first_line;
 
-    if (!strstr(text, "{{"))
-        return xstrdup(text);
-    while (*text && !out.overflowed) {
+    while (*text && filler->written + out.len <= MAX_FILLED) {
         size_t size = placeholder_size(text);
         const cJSON *value = NULL;
 
-        if (size && look_up(text, values, context, &value, err) < 0) {
+        if (size && look_up(text, filler->values, context, &value, err) < 0) {
             error_prefix(err, "line %d", line);
             return NULL;
         }
@@ -218,24 +218,27 @@ char *variables_fill(const char *text, int first_line, const cJSON *values, cons
             add_value(&out, value, style, in_string);
         } else {
             size = text[0] == '\\' && (text[1] == '"' || text[1] == '\\') ? 2 : 1;
+            size += strcspn(text + size, "{\\\"\n");
             in_string ^= *text == '"';
             line += *text == '\n';
             buf_add(&out, text, size);
         }
         text += size;
     }
-    if (!out.overflowed)
+    filler->written += out.len;
+    if (filler->written <= MAX_FILLED)
         return buf_take(&out);
     error_format(err,
-                 "line %d: with its variables filled in, the text is over the limit of %zu MiB",
+                 "line %d: with its variables filled in, the scenario is over the limit of %zu MiB",
                  line, MAX_FILLED / MIB);
     return NULL;
 }
 
-int variables_fill_tree(cJSON *tree, const cJSON *values, enum fill_style style, struct error *err)
+int variables_fill_tree(struct filler *filler, cJSON *tree, enum fill_style style,
+                        struct error *err)
 {
     if (tree && cJSON_IsString(tree)) {
-        char *filled = variables_fill(tree->valuestring, json_line(tree), values, NULL, style, err);
+        char *filled = variables_fill(filler, tree->valuestring, json_line(tree), style, err);
 
         if (!filled)
             return -1;
@@ -243,7 +246,7 @@ int variables_fill_tree(cJSON *tree, const cJSON *values, enum fill_style style,
         tree->valuestring = filled;
     }
     JSON_EACH(item, tree)
-        if (variables_fill_tree(item, values, style, err) < 0)
+        if (variables_fill_tree(filler, item, style, err) < 0)
             return -1;
     return 0;
 }

@@ -25,27 +25,28 @@ static void add_first_name(cJSON *context)
     json_add(context, "USER_FIRST_NAME", json_string(first));
 }
 
-static int fill_check(cJSON *check, const cJSON *values, struct error *err)
+static int fill_check(cJSON *check, struct filler *filler, struct error *err)
 {
     const char *type = json_get_string(check, "type");
     /* Calls are matched as JSON, where "Zoë" is "Zo\u00eb". */
     bool on_answer = type && starts_with(type, "response_");
 
-    if (variables_fill_tree(json_get(check, "pattern"), values,
+    if (variables_fill_tree(filler, json_get(check, "pattern"),
                             on_answer ? FILL_PATTERN : FILL_JSON_PATTERN, err) < 0 ||
-        variables_fill_tree(json_get(check, "source"), values, FILL_PLAIN, err) < 0)
+        variables_fill_tree(filler, json_get(check, "source"), FILL_PLAIN, err) < 0)
         return -1;
-    return variables_fill_tree(json_get(check, "examples"), values,
+    return variables_fill_tree(filler, json_get(check, "examples"),
                                on_answer ? FILL_PLAIN : FILL_JSON_STRING, err);
 }
 
 /* Takes from document, which is a copy, all that the scenario's own file gives the world. */
-static int fill_document(struct world *world, cJSON *document, struct error *err)
+static int fill_document(struct world *world, cJSON *document, struct filler *filler,
+                         struct error *err)
 {
     static const char *const keys[] = { "prompt", "reference", "user_context_defaults" };
 
     for (size_t i = 0; i < ARRAY_LEN(keys); i++)
-        if (variables_fill_tree(json_get(document, keys[i]), world->variables, FILL_PLAIN, err) < 0)
+        if (variables_fill_tree(filler, json_get(document, keys[i]), FILL_PLAIN, err) < 0)
             return -1;
     world->prompt = text_trim(json_get_string(document, "prompt"));
     add_tools(world, shape_get(document, "tools"));
@@ -59,28 +60,25 @@ static int fill_document(struct world *world, cJSON *document, struct error *err
     }
     world->checks = json_take(json_get(document, "scoring"), "checks");
     JSON_EACH(check, world->checks)
-        if (fill_check(check, world->variables, err) < 0)
+        if (fill_check(check, filler, err) < 0)
             return -1;
     return 0;
 }
 
 static int add_files(struct world *world, const struct fixtures *fixtures, const cJSON *document,
-                     struct error *err)
+                     struct filler *filler, struct error *err)
 {
-    const struct fillings fillings = { world->variables,
-                                       json_get(document, "user_context_defaults") };
-
     world->workspace = json_object();
     JSON_EACH(entry, json_get(document, "workspace")) {
         const struct tree_entry *file = fixtures_find(fixtures, entry->valuestring, err);
         AUTO_FREE char *text =
-            file ? fixtures_text(fixtures, file, entry->string, &fillings, err) : NULL;
+            file ? fixtures_text(fixtures, file, entry->string, filler, err) : NULL;
 
         if (!text)
             return -1;
         json_add(world->workspace, entry->string, json_string(text));
     }
-    world->fixtures = fixtures_serve(fixtures, &fillings, err);
+    world->fixtures = fixtures_serve(fixtures, filler, err);
     return world->fixtures ? 0 : -1;
 }
 
@@ -100,10 +98,11 @@ static int fill_world(struct world *world, const struct workplace *workplace,
                       struct strlist *warnings, struct error *err)
 {
     AUTO_JSON cJSON *document = json_copy(workplace->document);
+    struct filler filler = { world->variables, json_get(document, "user_context_defaults") };
 
-    if (fill_document(world, document, err) < 0)
+    if (fill_document(world, document, &filler, err) < 0)
         return error_wrap(err, "%s", workplace->path);
-    if (add_files(world, &workplace->fixtures, document, err) < 0)
+    if (add_files(world, &workplace->fixtures, document, &filler, err) < 0)
         return -1;
     world->rubric = compile_rubric(world, warnings, err);
     return world->rubric ? 0 : error_wrap(err, "%s", workplace->path);
