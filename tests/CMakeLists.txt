@@ -1,9 +1,10 @@
 pkg_check_modules(check REQUIRED IMPORTED_TARGET check)
+pkg_check_modules(ssl REQUIRED IMPORTED_TARGET libssl)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${sources})
-target_link_libraries(test_support PUBLIC runner PkgConfig::check)
+target_link_libraries(test_support PUBLIC runner PkgConfig::check PkgConfig::ssl)
 target_compile_definitions(test_support PUBLIC
     SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
 

@@ -15,3 +15,13 @@ void meter_stop(struct meter *meter, enum end end, const char *detail);
 enum end meter_stopped(const struct meter *meter, struct error *why);
 /* Accepts NULL. */
 void meter_free(struct meter *meter);
+
+/* The rest is for the gateway. */
+
+/* Whether a request may go to the provider. Asking with the budget spent stops the run. */
+bool meter_grant(struct meter *meter);
+bool meter_has_budget(const struct meter *meter);
+void meter_spend(struct meter *meter, double usd);
+/* Holds back every episode's next request until this time, on monotonic_seconds(). */
+void meter_pause(struct meter *meter, double until);
+double meter_paused_until(const struct meter *meter);

@@ -1,0 +1,381 @@
+#include "runner/gateway/gateway.h"
+
+#include "common/text.h"
+#include "runner/gateway/reply.h"
+#include "runner/gateway/request.h"
+#include "runner/gateway/script.h"
+#include "runner/gateway/sse.h"
+#include "runner/gateway/timer.h"
+#include "runner/gateway/upstream.h"
+#include "runner/gateway/usage.h"
+
+#include <math.h>
+
+enum { MAX_QUEUED = 64, MAX_REFUSED = 1000 };
+#define MAX_QUEUED_BYTES (64 * MIB)
+
+struct queued {
+    struct gateway_client client;
+    struct buf body;
+};
+
+struct gateway {
+    struct gateway_config config;
+    struct call_log *log;
+    struct upstream *upstream;
+    struct event *step;  /* does whatever comes next, from the loop */
+    struct event *clock; /* not set while the upstream has a request, and watches the time */
+    double deadline;
+    const cJSON *recorded; /* the next record to serve from */
+
+    struct queued queue[MAX_QUEUED]; /* a request stays at its head until it is answered */
+    size_t queued;
+    size_t queued_bytes;
+    struct request request; /* the head's, once it has been read */
+    size_t requests;
+    size_t refused;
+
+    struct usage usage;
+    char *last_text;
+    bool settling; /* the agent has stopped, and blame is not yet clear */
+    enum end end;
+    struct error why;
+    bool end_told;
+};
+
+static void send_error(struct gateway_client client, int status, const char *message)
+{
+    AUTO_JSON cJSON *body = json_object();
+    cJSON *error = json_add(body, "error", json_object());
+    AUTO_BUF struct buf text = { 0 };
+
+    json_add(error, "message", json_string(message));
+    json_add(error, "type",
+             json_string(status == 429 ? "rate_limit_error" : "invalid_request_error"));
+    json_dump(body, JSON_COMPACT, &text);
+    client.respond(client.request, status, "application/json", &text);
+}
+
+/* Agents stop at a 400, and would retry anything else. */
+static void send_over(struct gateway_client client)
+{
+    send_error(client, 400, "the episode is over");
+}
+
+static struct gateway_client dequeue(struct gateway *gateway)
+{
+    struct queued head = gateway->queue[0];
+
+    memmove(gateway->queue, gateway->queue + 1, --gateway->queued * sizeof(head));
+    gateway->queued_bytes -= head.body.len;
+    buf_free(&head.body);
+    json_free(&gateway->request.body);
+    timer_set(gateway->step, 0);
+    return head.client;
+}
+
+/* The first reason stands. A request in hand is logged, with the reason if that is a verdict on
+ * it, which a replay must reach too. */
+static void end_episode(struct gateway *gateway, enum end end, const char *detail, bool is_verdict)
+{
+    struct error why = { 0 };
+
+    if (gateway->end)
+        return;
+    gateway->end = end;
+    error_format(&gateway->why, "%s", detail);
+    upstream_cancel(gateway->upstream);
+    evtimer_del(gateway->clock);
+    timer_set(gateway->step, 0);
+    if (gateway->request.body && end != END_SANDBOX) {
+        cJSON *record = call_log_record("unanswered");
+
+        json_add(record, "verdict", json_string(is_verdict ? end_name(end) : NULL));
+        json_add(record, "error", json_string(detail));
+        if (call_log_write(gateway->log, record, true, &why) == END_SANDBOX) {
+            gateway->end = END_SANDBOX;
+            gateway->why = why;
+        }
+    }
+}
+
+static void refuse(struct gateway *gateway, struct gateway_client client, int status,
+                   const char *message)
+{
+    struct error why = { 0 };
+
+    if (++gateway->refused == MAX_REFUSED) {
+        error_format(&why, "%d of the agent's requests were refused; the last: %s", MAX_REFUSED,
+                     message);
+        end_episode(gateway, END_OUTPUT, why.message, false);
+    }
+    send_error(client, status, message);
+}
+
+static void send_completion(struct gateway *gateway, const cJSON *completion)
+{
+    const char *text = json_get_string(completion_message(completion), "content");
+    bool stream = gateway->request.stream;
+    AUTO_BUF struct buf body = { 0 };
+    struct gateway_client client;
+
+    if (text && !text_is_blank(text)) {
+        free(gateway->last_text);
+        gateway->last_text = xstrdup(text);
+    }
+    if (stream)
+        sse_write(completion, gateway->request.stream_usage, &body);
+    else
+        json_dump(completion, JSON_COMPACT, &body);
+    client = dequeue(gateway);
+    client.respond(client.request, 200, stream ? "text/event-stream" : "application/json", &body);
+}
+
+/* Takes over the outcome's completion. source is "provider", "script" or "recording". */
+static void take_turn(struct gateway *gateway, const struct outcome *outcome, const char *source)
+{
+    static const char no_cost[] = "the provider does not say what a reply costs, so --max-cost and "
+                                  "--budget cannot be kept: give --price IN,OUT";
+    const struct gateway_config *config = &gateway->config;
+    AUTO_JSON cJSON *completion = outcome->completion;
+    bool paid = streq(source, "provider");
+    cJSON *record = call_log_record("turn");
+    double cost = usage_add_turn(&gateway->usage, gateway->request.body, completion,
+                                 outcome->cost_usd, config->settings);
+    struct error why = { 0 };
+    enum end end;
+
+    if (paid)
+        meter_spend(config->meter, cost);
+    completion_name(completion, gateway->request.body, gateway->usage.turns);
+    json_add(record, "turn", json_number((double)gateway->usage.turns));
+    json_add(record, "source", json_string(source));
+    json_add(record, "reply", json_copy(completion));
+    json_add(record, "cost_usd", json_number(outcome->cost_usd));
+    json_add(record, "seconds", json_number(round(outcome->seconds * 1e3) / 1e3));
+    end = call_log_write(gateway->log, record, true, &why);
+    if (!end && config->settings->base_url && isnan(cost) &&
+        (meter_has_budget(config->meter) || !isnan(config->settings->max_cost_usd))) {
+        end = END_PROVIDER;
+        error_format(&why, "%s", no_cost);
+        meter_stop(config->meter, end, no_cost);
+    }
+    if (end) {
+        json_free(&gateway->request.body);
+        end_episode(gateway, end, why.message, false);
+    } else {
+        send_completion(gateway, completion);
+    }
+}
+
+static void set_clock(struct gateway *gateway)
+{
+    if (!gateway->end && !gateway->request.body && isfinite(gateway->deadline))
+        timer_set(gateway->clock, gateway->deadline - monotonic_seconds());
+}
+
+static void on_outcome(void *argument, struct outcome *outcome)
+{
+    struct gateway *gateway = argument;
+    bool is_verdict =
+        outcome->end == END_CONTEXT || (outcome->end == END_AGENT_ERROR && !gateway->settling);
+
+    gateway->deadline += outcome->lost_sec;
+    if (outcome->completion)
+        take_turn(gateway, outcome, "provider");
+    else
+        end_episode(gateway, outcome->end, outcome->why.message, is_verdict);
+    set_clock(gateway);
+}
+
+/* The next turn or verdict in the recording, if it is for this request. After one that is not,
+ * nothing more is served. */
+static const cJSON *next_recorded(struct gateway *gateway, const char *hash)
+{
+    const cJSON *record = gateway->recorded;
+
+    while (record && !completion_message(json_get(record, "reply")) &&
+           !end_is_scored(end_from_name(json_get_string(record, "verdict"))))
+        record = record->next;
+    if (!streq(json_get_string(record, "hash"), hash))
+        record = NULL;
+    gateway->recorded = record ? record->next : NULL;
+    return record;
+}
+
+static void serve_recorded(struct gateway *gateway, const cJSON *record)
+{
+    const char *detail = json_get_string(record, "error");
+    enum end verdict = end_from_name(json_get_string(record, "verdict"));
+
+    if (verdict) {
+        end_episode(gateway, verdict, detail ? detail : "", true);
+        return;
+    }
+    upstream_note_good(gateway->upstream, gateway->request.body);
+    take_turn(gateway,
+              &(struct outcome){ .completion = json_copy(json_get(record, "reply")),
+                                 .cost_usd = json_get_number(record, "cost_usd", NAN) },
+              "recording");
+}
+
+static void serve(struct gateway *gateway)
+{
+    const struct gateway_config *config = &gateway->config;
+    struct digest hash = call_log_begin(gateway->log, gateway->request.body);
+    struct error why = { 0 };
+    enum end limit = usage_check(&gateway->usage, config->settings, &why);
+    const cJSON *record = next_recorded(gateway, hash.hex);
+
+    if (limit) {
+        end_episode(gateway, limit, why.message, false);
+    } else if (record) {
+        serve_recorded(gateway, record);
+    } else if (config->script) {
+        take_turn(
+            gateway,
+            &(struct outcome){ .completion = script_reply(config->script, gateway->usage.turns) },
+            "script");
+    } else if (config->settings->base_url) {
+        evtimer_del(gateway->clock);
+        upstream_ask(gateway->upstream, gateway->request.body,
+                     gateway->deadline - monotonic_seconds());
+    } else {
+        end_episode(gateway, END_PROVIDER,
+                    "no recorded reply is for this request, and there is no provider", false);
+    }
+}
+
+static void on_clock(evutil_socket_t fd, short what, void *gateway)
+{
+    (void)fd;
+    (void)what;
+    end_episode(gateway, END_TIMEOUT, "the agent's time ran out", false);
+}
+
+static void begin_request(struct gateway *gateway)
+{
+    const struct buf *body = &gateway->queue[0].body;
+    struct error err = { 0 };
+
+    if (request_read(buf_string(body), body->len, &gateway->request, &err) < 0) {
+        refuse(gateway, dequeue(gateway), 400, err.message);
+        return;
+    }
+    request_pin(gateway->request.body, gateway->config.settings, gateway->config.seed);
+    serve(gateway);
+}
+
+static void on_step(evutil_socket_t fd, short what, void *argument)
+{
+    struct gateway *gateway = argument;
+
+    if (gateway->end && !gateway->end_told) {
+        gateway->end_told = true;
+        while (gateway->queued)
+            send_over(dequeue(gateway));
+        gateway->config.ended(gateway->config.owner, gateway->end, gateway->why.message);
+    } else if (gateway->queued && !gateway->request.body) {
+        if (monotonic_seconds() >= gateway->deadline)
+            on_clock(fd, what, gateway);
+        else
+            begin_request(gateway);
+    }
+}
+
+struct gateway *gateway_new(struct event_base *base, const struct gateway_config *config)
+{
+    struct gateway *gateway = xcalloc(1, sizeof(*gateway));
+
+    gateway->config = *config;
+    gateway->log = call_log_new(config->log_fd, config->settings->api_key);
+    gateway->upstream = upstream_new(base, &gateway->config, gateway->log, on_outcome, gateway);
+    gateway->step = timer_new(base, on_step, gateway);
+    gateway->clock = timer_new(base, on_clock, gateway);
+    gateway->deadline = INFINITY;
+    gateway->recorded = json_first(config->recording);
+    return gateway;
+}
+
+void gateway_start_clock(struct gateway *gateway, double timeout_sec)
+{
+    gateway->deadline = fmin(monotonic_seconds() + timeout_sec, INFINITY);
+    set_clock(gateway);
+}
+
+void gateway_submit(struct gateway *gateway, const char *body, size_t len,
+                    struct gateway_client client)
+{
+    gateway->requests++;
+    if (gateway->end || gateway->settling) {
+        send_over(client);
+    } else if (len > REQUEST_MAX_BYTES) {
+        refuse(gateway, client, 413, "the request is larger than 16 MiB");
+    } else if (gateway->queued == MAX_QUEUED || len > MAX_QUEUED_BYTES - gateway->queued_bytes) {
+        refuse(gateway, client, 429, "too many requests are waiting");
+    } else {
+        struct queued *last = &gateway->queue[gateway->queued++];
+
+        *last = (struct queued){ .client = client };
+        buf_add(&last->body, body, len);
+        gateway->queued_bytes += len;
+        timer_set(gateway->step, 0);
+    }
+}
+
+void gateway_finish(struct gateway *gateway, enum end end, const char *detail)
+{
+    /* An agent that ran into a limit did not give up, whatever the provider was doing. */
+    bool by_itself = end == END_FINISHED || end == END_AGENT_ERROR;
+
+    if (gateway->end || (gateway->settling && end_is_scored(end)))
+        return;
+    gateway->settling = by_itself && upstream_settle(gateway->upstream, end, detail ? detail : "");
+    if (!gateway->settling)
+        end_episode(gateway, end, detail ? detail : "", false);
+}
+
+size_t gateway_requests(const struct gateway *gateway)
+{
+    return gateway->requests;
+}
+
+size_t gateway_turns(const struct gateway *gateway)
+{
+    return gateway->usage.turns;
+}
+
+bool gateway_is_retrying(const struct gateway *gateway)
+{
+    return upstream_is_retrying(gateway->upstream);
+}
+
+const char *gateway_last_text(const struct gateway *gateway)
+{
+    return gateway->last_text ? gateway->last_text : "";
+}
+
+cJSON *gateway_usage(const struct gateway *gateway)
+{
+    cJSON *usage = usage_json(&gateway->usage);
+
+    json_add(usage, "retries", json_number((double)upstream_retries(gateway->upstream)));
+    json_add(usage, "lost_seconds",
+             json_number(round(upstream_lost_seconds(gateway->upstream) * 1e3) / 1e3));
+    return usage;
+}
+
+void gateway_free(struct gateway *gateway)
+{
+    if (!gateway)
+        return;
+    end_episode(gateway, END_ABORTED, "", false);
+    while (gateway->queued)
+        send_over(dequeue(gateway));
+    upstream_free(gateway->upstream);
+    call_log_free(gateway->log);
+    event_free(gateway->step);
+    event_free(gateway->clock);
+    free(gateway->last_text);
+    free(gateway);
+}

@@ -1,0 +1,22 @@
+/* Puts an assistant's message together, from a stream's deltas or from one whole message. */
+#pragma once
+
+#include "common/json.h"
+
+#define MESSAGE_MAX_TOOL_CALLS 1024
+
+/* Start one as { 0 }. */
+struct message {
+    struct buf texts[4];    /* content, refusal, reasoning_content and reasoning */
+    cJSON *details;         /* reasoning_details */
+    struct buf detail_text; /* of the last of them, which may still grow */
+    struct partial_call *calls;
+    size_t call_count;
+    size_t current_call;
+    bool too_many_calls;
+};
+
+/* In a whole message each tool call is a new one. In a delta it may be more of an earlier one. */
+void message_add(struct message *message, const cJSON *piece, bool whole);
+/* The caller owns the result, in which a tool call's id may be empty. Leaves message empty. */
+cJSON *message_finish(struct message *message);

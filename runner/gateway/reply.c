@@ -1,0 +1,254 @@
+#include "runner/gateway/reply.h"
+
+#include "common/text.h"
+#include "runner/gateway/message.h"
+#include "runner/gateway/sse.h"
+
+/* The finish reasons that do not mean a plain stop. Those with no normal form are failures. */
+static const struct finish {
+    const char *given;
+    const char *normal;
+} finishes[] = {
+    { "length", "length" },
+    { "max_tokens", "length" },
+    { "content_filter", "content_filter" },
+    { "sensitive", "content_filter" },
+    { "error", NULL },
+    { "network_error", NULL },
+    { "incomplete", NULL },
+    { "abort", NULL },
+    { "insufficient_system_resource", NULL },
+    { "model_context_window_exceeded", NULL },
+    { "context_length_exceeded", NULL },
+    { "model_length", NULL },
+};
+
+static const char *const heading_fields[] = { "id", "created", "model", "provider" };
+
+struct assembly {
+    struct reply reply;
+    struct message message;
+    cJSON *heading;
+    char *finish_reason;
+    bool has_message;
+};
+
+/* NULL, "", {} and false all mean that there was none. */
+static const cJSON *error_in(const cJSON *object)
+{
+    const cJSON *error = json_get(object, "error");
+
+    if (json_first(error) || (cJSON_IsString(error) && *error->valuestring))
+        return error;
+    if (json_get(object, "choices"))
+        return NULL;
+    return json_get(object, "detail") || json_get(object, "message") || json_get(object, "msg")
+               ? object
+               : NULL;
+}
+
+static void add_heading(struct assembly *assembly, const cJSON *chunk)
+{
+    for (size_t i = 0; i < ARRAY_LEN(heading_fields); i++) {
+        const char *key = heading_fields[i];
+        const cJSON *value = json_get(chunk, key);
+        bool usable = streq(key, "created") ? json_is_integer(value)
+                                            : cJSON_IsString(value) && *value->valuestring;
+
+        if (usable && !json_get(assembly->heading, key))
+            json_add(assembly->heading, key, json_copy(value));
+    }
+}
+
+static void add_chunk(struct assembly *assembly, cJSON *chunk)
+{
+    const cJSON *choice = json_first(json_get(chunk, "choices"));
+    const cJSON *error = error_in(chunk);
+    const char *finish = json_get_string(choice, "finish_reason");
+    const cJSON *delta = json_get(choice, "delta");
+    const cJSON *whole = json_get(choice, "message");
+
+    if (cJSON_IsObject(json_get(chunk, "usage")) && json_first(json_get(chunk, "usage"))) {
+        json_free(&assembly->reply.usage);
+        assembly->reply.usage = json_take(chunk, "usage");
+    }
+    if (!error && json_first(json_get(choice, "error")))
+        error = json_get(choice, "error");
+    if (error && !assembly->reply.error)
+        assembly->reply.error = json_copy(error);
+    add_heading(assembly, chunk);
+    if (cJSON_IsObject(whole) && !assembly->has_message)
+        message_add(&assembly->message, whole, true);
+    else
+        message_add(&assembly->message, delta, false);
+    assembly->has_message |= cJSON_IsObject(delta) || cJSON_IsObject(whole);
+    if (finish && *finish) {
+        free(assembly->finish_reason);
+        assembly->finish_reason = xstrdup(finish);
+    }
+}
+
+static cJSON *parse(const char *bytes, size_t len)
+{
+    struct error ignored;
+
+    return json_parse(bytes, len, JSON_REPAIR_UTF8, &ignored);
+}
+
+static void read_stream(struct assembly *assembly, const char *bytes, size_t len)
+{
+    struct sse_reader reader = { bytes, bytes + len };
+    struct reply *reply = &assembly->reply;
+    AUTO_BUF struct buf data = { 0 };
+    bool is_error = false;
+    size_t events = 0;
+
+    while (sse_next(&reader, &data, &is_error) && !streq(data.data, "[DONE]")) {
+        AUTO_JSON cJSON *chunk = parse(buf_string(&data), data.len);
+
+        events++;
+        if (is_error && !reply->error) {
+            AUTO_FREE char *text = text_from_bytes(buf_string(&data), data.len);
+
+            reply->error =
+                chunk ? json_copy(error_in(chunk) ? error_in(chunk) : chunk) : json_string(text);
+        } else if (cJSON_IsObject(chunk)) {
+            add_chunk(assembly, chunk);
+        } else {
+            reply->flaw = "the stream holds a chunk that is not a JSON object";
+        }
+    }
+    if (!events)
+        reply->flaw = "the reply is neither JSON nor a stream of events";
+    else if (!assembly->finish_reason)
+        reply->flaw = "the stream stopped before the reply was finished";
+}
+
+static void read_whole(struct assembly *assembly, const char *bytes, size_t len)
+{
+    AUTO_JSON cJSON *body = parse(bytes, len);
+
+    if (body)
+        add_chunk(assembly, cJSON_IsArray(body) ? json_first(body) : body);
+    else
+        assembly->reply.flaw = "the reply is not valid JSON";
+}
+
+/* NULL if the reason is a failure. */
+static const char *normal_finish(const char *given, bool has_calls)
+{
+    for (size_t i = 0; i < ARRAY_LEN(finishes); i++)
+        if (streq(finishes[i].given, given))
+            return finishes[i].normal;
+    return has_calls ? "tool_calls" : "stop";
+}
+
+static void conclude(struct assembly *assembly)
+{
+    struct reply *reply = &assembly->reply;
+    const char *finish = normal_finish(assembly->finish_reason, assembly->message.call_count > 0);
+    bool too_many_calls = assembly->message.too_many_calls;
+    AUTO_JSON cJSON *message = message_finish(&assembly->message);
+
+    if (!finish && !reply->error) {
+        AUTO_FREE char *text = xasprintf("the reply ended with %s", assembly->finish_reason);
+
+        reply->error = json_string(text);
+    }
+    if (reply->error)
+        reply->flaw = NULL;
+    else if (!reply->flaw && !assembly->has_message)
+        reply->flaw = "the reply has no choices";
+    else if (too_many_calls)
+        reply->flaw = "the reply has too many tool calls";
+    if (reply->error || reply->flaw)
+        return;
+    reply->completion = completion_new(TAKE_PTR(message), finish);
+    JSON_EACH(field, assembly->heading)
+        json_set(reply->completion, field->string, json_copy(field));
+    if (reply->usage)
+        json_add(reply->completion, "usage", json_copy(reply->usage));
+}
+
+struct reply reply_read(const char *bytes, size_t len)
+{
+    struct assembly assembly = { .heading = json_object() };
+    size_t skip = len >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+
+    while (skip < len && memchr(" \t\r\n", bytes[skip], 4))
+        skip++;
+    if (skip < len && (bytes[skip] == '{' || bytes[skip] == '['))
+        read_whole(&assembly, bytes + skip, len - skip);
+    else
+        read_stream(&assembly, bytes + skip, len - skip);
+    conclude(&assembly);
+    json_free(&assembly.heading);
+    free(assembly.finish_reason);
+    return assembly.reply;
+}
+
+void reply_free(struct reply *reply)
+{
+    json_free(&reply->completion);
+    json_free(&reply->error);
+    json_free(&reply->usage);
+}
+
+cJSON *completion_new(cJSON *message, const char *finish_reason)
+{
+    cJSON *completion = json_object();
+    cJSON *choice;
+
+    json_add(completion, "id", json_null());
+    json_add(completion, "object", json_string("chat.completion"));
+    json_add(completion, "created", json_number(0));
+    json_add(completion, "model", json_null());
+    choice = json_push(json_add(completion, "choices", json_array()), json_object());
+    json_add(choice, "index", json_number(0));
+    json_add(choice, "message", message);
+    json_add(choice, "finish_reason", json_string(finish_reason));
+    return completion;
+}
+
+cJSON *completion_message(const cJSON *completion)
+{
+    return json_get(json_first(json_get(completion, "choices")), "message");
+}
+
+/* Looks at the calls before this one, which need not be among them. */
+static bool id_is_among(const cJSON *calls, const cJSON *call)
+{
+    for (const cJSON *other = json_first(calls); other && other != call; other = other->next)
+        if (streq(json_get_string(other, "id"), json_get_string(call, "id")))
+            return true;
+    return false;
+}
+
+static bool needs_id(const cJSON *call, const cJSON *siblings, const cJSON *request)
+{
+    const char *id = json_get_string(call, "id");
+
+    JSON_EACH(message, json_get(request, "messages"))
+        if (id_is_among(json_get(message, "tool_calls"), call))
+            return true;
+    return !id || text_is_blank(id) || id_is_among(siblings, call);
+}
+
+void completion_name(cJSON *completion, const cJSON *request, size_t turn)
+{
+    cJSON *calls = json_get(completion_message(completion), "tool_calls");
+    AUTO_FREE char *id = xasprintf("chatcmpl-%zu", turn);
+    size_t made = 0;
+
+    if (!json_get_string(completion, "id"))
+        json_set(completion, "id", json_string(id));
+    if (!json_get_string(completion, "model"))
+        json_set(completion, "model", json_copy(json_get(request, "model")));
+    JSON_EACH(call, calls) {
+        while (needs_id(call, calls, request)) {
+            AUTO_FREE char *call_id = xasprintf("call_%zu_%zu", turn, ++made);
+
+            json_set(call, "id", json_string(call_id));
+        }
+    }
+}

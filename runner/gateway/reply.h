@@ -1,0 +1,26 @@
+/* Reads what a provider sent, as SSE or as plain JSON, into one normal form. */
+#pragma once
+
+#include "common/json.h"
+
+/* Exactly one of completion, error and flaw is set. */
+struct reply {
+    cJSON *completion; /* a chat.completion with one choice */
+    cJSON *error;      /* what the provider said went wrong, in whatever form */
+    const char *flaw;  /* why the bytes are neither */
+    cJSON *usage;      /* as the provider gave it, or NULL */
+};
+
+#define AUTO_REPLY AUTO(reply_free)
+
+/* Takes any bytes. The caller ends the result with reply_free(). */
+struct reply reply_read(const char *bytes, size_t len);
+void reply_free(struct reply *reply);
+
+/* Takes over message. The caller owns the result. */
+cJSON *completion_new(cJSON *message, const char *finish_reason);
+/* Borrowed, or NULL. */
+cJSON *completion_message(const cJSON *completion);
+/* Fills in what the provider left out: the id, the model, and for each tool call an id that is new
+ * to the conversation. What is made depends only on the arguments. */
+void completion_name(cJSON *completion, const cJSON *request, size_t turn);

@@ -1,0 +1,27 @@
+/* Between the scripted provider's server and its answers. Tests use provider.h. */
+#pragma once
+
+#include "tests/support/provider.h"
+
+enum after_answer { THEN_END, THEN_CLOSE, THEN_HANG, THEN_REPEAT };
+
+struct answer {
+    int status;         /* 0 to send nothing */
+    const char *header; /* one more, or NULL */
+    bool is_stream;
+    struct buf body;
+    enum after_answer then;
+    const char *repeated;
+};
+
+struct question {
+    const struct provider_options *options;
+    const cJSON *script;
+    const char *text; /* the request's body */
+    const cJSON *body;
+    const char *key;
+    enum provider_fault fault;
+};
+
+/* The caller frees the answer's body. */
+struct answer provider_answer(const struct question *question);
