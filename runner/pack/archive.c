@@ -46,6 +46,11 @@ static int damaged(const struct unpacking *unpacking, struct error *err)
     return error_set(err, "cannot unpack the archive: %s", cause ? cause : "it is damaged");
 }
 
+static int too_large(struct error *err)
+{
+    return error_set(err, "its unpacked size is over the limit of %zu bytes", MAX_UNPACKED);
+}
+
 /* Reads the current entry into out, or past it if out is NULL. */
 static int read_data(struct unpacking *unpacking, struct buf *out, struct error *err)
 {
@@ -55,7 +60,7 @@ static int read_data(struct unpacking *unpacking, struct buf *out, struct error 
     while ((got = archive_read_data(unpacking->archive, chunk, sizeof(chunk))) > 0) {
         unpacking->unpacked += (size_t)got;
         if (unpacking->unpacked > MAX_UNPACKED)
-            return error_set(err, "its unpacked size is over the limit of %zu bytes", MAX_UNPACKED);
+            return too_large(err);
         if (out)
             buf_add(out, chunk, (size_t)got);
     }
@@ -110,6 +115,8 @@ static int read_entry(struct unpacking *unpacking, struct archive_entry *entry, 
 
     if (!path)
         return -1;
+    if (archive_entry_size(entry) > (la_int64_t)MAX_UNPACKED)
+        return too_large(err);
     if (S_ISDIR(mode) || skill_leaves_out(path))
         return read_data(unpacking, NULL, err);
     if (skill_check_type(path, mode, err) < 0)
@@ -118,6 +125,9 @@ static int read_entry(struct unpacking *unpacking, struct archive_entry *entry, 
         return error_set(err, "%s is encrypted", path);
     if (read_data(unpacking, &bytes, err) < 0)
         return -1;
+    /* libarchive leaves out the hole that ends a sparse file. */
+    while (!bytes.overflowed && (la_int64_t)bytes.len < archive_entry_size(entry))
+        buf_add_char(&bytes, '\0');
     unpacking->kept += bytes.len + strlen(path);
     if (unpacking->kept > SKILL_MAX_BYTES)
         return error_set(err, "%s takes the skill's size over %zu bytes", path, SKILL_MAX_BYTES);

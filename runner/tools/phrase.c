@@ -84,6 +84,21 @@ static const char *match_one(const struct matcher *matcher, const char *at, char
     }
 }
 
+/* Rules out most places at a glance. */
+static bool may_start(const char *at, const char *phrase)
+{
+    return (unsigned char)*at >= 0x80 || *phrase < 'a' || *phrase > 'z' ||
+           fold((uint32_t)*at) == (uint32_t)*phrase;
+}
+
+static const char *step(const char *at)
+{
+    do
+        at++;
+    while (is_continuation(*at));
+    return at;
+}
+
 static const char *match_at(struct matcher *matcher, const char *at, const char *phrase, int gap);
 
 static const char *match_gap(struct matcher *matcher, const char *at, const char *rest, int gap)
@@ -93,8 +108,8 @@ static const char *match_gap(struct matcher *matcher, const char *at, const char
 
     if (matcher->searched[gap] && at <= matcher->searched[gap])
         return NULL;
-    for (;; text_next(&at)) {
-        const char *end = match_at(matcher, at, rest, gap + 1);
+    for (;; at = step(at)) {
+        const char *end = may_start(at, rest) ? match_at(matcher, at, rest, gap + 1) : NULL;
 
         found = end ? end : found;
         if ((found && !last) || !*at || *at == '\n')
@@ -130,8 +145,8 @@ const char *phrase_find(const char *text, const char *phrase, enum letter_case l
 {
     struct matcher matcher = { text, letter_case };
 
-    for (const char *at = text; *at; text_next(&at)) {
-        const char *end = match_at(&matcher, at, phrase, 0);
+    for (const char *at = text; *at; at = step(at)) {
+        const char *end = may_start(at, phrase) ? match_at(&matcher, at, phrase, 0) : NULL;
 
         if (end)
             return end;
