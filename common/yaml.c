@@ -29,6 +29,18 @@ static int event_line(const struct reader *r)
     (error_format((r)->err, __VA_ARGS__), error_wrap((r)->err, "line %d", line))
 #define fail(r, ...) fail_at(r, event_line(r), __VA_ARGS__)
 
+/* Names a likely cause that an editor does not show, on the line or the one before. */
+static const char *invisible_cause(const char *text, int line)
+{
+    for (int at = 1; *text && at <= line; at += *text++ == '\n') {
+        if (at == line && starts_with(text, "\t"))
+            return "; the line has a tab, and YAML indents with spaces";
+        if (at >= line - 1 && starts_with(text, ":\xC2\xA0"))
+            return "; a \":\" is followed by a no-break space";
+    }
+    return "";
+}
+
 static int syntax_error(struct reader *r)
 {
     const yaml_parser_t *parser = &r->parser;
@@ -41,9 +53,9 @@ static int syntax_error(struct reader *r)
             line += r->text[i] == '\n';
     }
     if (!parser->context)
-        return fail_at(r, line, "invalid YAML: %s", problem);
-    return fail_at(r, line, "invalid YAML: %s, %s that starts on line %zu", problem,
-                   parser->context, parser->context_mark.line + 1);
+        return fail_at(r, line, "invalid YAML: %s%s", problem, invisible_cause(r->text, line));
+    return fail_at(r, line, "invalid YAML: %s, %s that starts on line %zu%s", problem,
+                   parser->context, parser->context_mark.line + 1, invisible_cause(r->text, line));
 }
 
 static int next_event(struct reader *r)

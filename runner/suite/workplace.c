@@ -1,5 +1,6 @@
 #include "common/file.h"
 #include "common/log.h"
+#include "common/suggest.h"
 #include "common/text.h"
 #include "common/yaml.h"
 #include "runner/suite/variables.h"
@@ -208,6 +209,28 @@ static int validate_variants(const struct workplace *workplace, const struct sha
     return 0;
 }
 
+/* A scenario needs no fixture folder, so a slip in its name would serve nothing, silently. */
+static int validate_folder(const struct workplace *workplace, const struct shape_report *report)
+{
+    AUTO_FREE char *parent = path_dir(workplace->fixtures.dir);
+    AUTO_FREE char *stem = choose_name(NULL, workplace->path);
+    AUTO_STRLIST struct strlist folders = { 0 };
+    const char *meant;
+
+    if (dir_exists(AT_FDCWD, workplace->fixtures.dir) || !dir_exists(AT_FDCWD, parent))
+        return 0;
+    if (dir_list(AT_FDCWD, parent, &folders, report->err) < 0)
+        return -1;
+    meant = strlist_has(&folders, stem)
+                ? stem
+                : suggest(workplace->name, (const char *const *)folders.items).best;
+    if (meant)
+        shape_warn(report, json_get(workplace->document, "name"),
+                   "there is no folder %s, so the tools serve nothing; did you mean \"%s\"?",
+                   workplace->fixtures.dir, meant);
+    return 0;
+}
+
 static int validate_fillings(const struct workplace *workplace, const struct shape_report *report)
 {
     const cJSON *context = json_get(workplace->document, "user_context_defaults");
@@ -260,8 +283,8 @@ static int validate_reference(const struct workplace *workplace, const struct sh
 int workplace_validate(struct workplace *workplace, struct error *err)
 {
     static int (*const steps[])(const struct workplace *, const struct shape_report *) = {
-        validate_keys,     validate_numbers,  validate_tools,     validate_workspace,
-        validate_variants, validate_fillings, validate_reference,
+        validate_keys,      validate_numbers,  validate_tools,    validate_folder,
+        validate_workspace, validate_variants, validate_fillings, validate_reference,
     };
     AUTO_STRLIST struct strlist warnings = { 0 };
     const struct shape_report report = { .warnings = &warnings, .err = err };

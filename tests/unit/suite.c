@@ -333,6 +333,7 @@ START_TEST(what_can_be_graded_gets_only_a_warning)
               "  - {id: b, type: source_read, source: 'tasks.json#T-13', category: tone}\n");
     write_text(FIXTURES "tasks.json", "[{\"id\": \"T-12\"}]");
     write_text(FIXTURES "Inbox.json", "[]");
+    write_text("my suité/scenarios/other.yaml", MINIMAL "name: deno");
     dup2(log, STDERR_FILENO);
     load("my suité", NULL);
     dup2(saved, STDERR_FILENO);
@@ -344,7 +345,8 @@ START_TEST(what_can_be_graded_gets_only_a_warning)
     assert_contains(warnings, "the source \"tasks.json#T-13\"; did you mean \"tasks.json#T-12\"?");
     assert_contains(warnings,
                     "Inbox.json: no mock tool serves this file; did you mean \"inbox.json\"?");
-    ck_assert_str_eq(shell("wc -l < log"), "6\n");
+    assert_contains(warnings, "fixtures/deno, so the tools serve nothing; did you mean \"demo\"?");
+    ck_assert_str_eq(shell("wc -l < log"), "7\n");
 }
 END_TEST
 

@@ -59,6 +59,8 @@ static const char *const refusals[][2] = {
     { "a: 1\n---\nb: 2", "line 2: a second YAML document starts here" },
     { "a: 1\nb: \"\\d\"", "line 2: invalid YAML: found unknown escape character" },
     { "a:\n\t- 1", "line 2: invalid YAML: found character that cannot start any token" },
+    { "a:\n\t- 1", "the line has a tab, and YAML indents with spaces" },
+    { "a:\u00a0x\nb: 1", "a \":\" is followed by a no-break space" },
     { "a: 1\nb: \x01", "line 2: invalid YAML: control characters are not allowed" },
     { "a: 1\nb: caf\xE9", "line 2: byte 0xE9 is not UTF-8" },
     { "a: &a [*a]", "line 1: the alias *a names no anchor that ends before it" },
