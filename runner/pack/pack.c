@@ -49,7 +49,7 @@ static bool is_meant_as_json(const char *path, const char *text)
     if (has_extension(path, ".md"))
         return false;
     return (*first == '[' && *second && strchr("{\"]", *second)) ||
-           (has_pack_key && strchr("[\"'/", *first));
+           (has_pack_key && strchr("[\"'/`", *first));
 }
 
 static cJSON *read_text_form(const char *path, const struct buf *bytes, struct error *err)

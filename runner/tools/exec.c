@@ -15,7 +15,6 @@ struct row {
     bool (*print)(struct call *call, const char *rest, struct buf *out);
     const char *output; /* in place of print */
     const char *effect;
-    bool irreversible;
     const char *method; /* a second phrase that the command must hold, in its own case */
 };
 
@@ -172,21 +171,20 @@ static const struct row rows[] = {
     { "himalaya message read ", MATCH_CASE, read_mail },
     { "himalaya (message write|template write|draft)", MATCH_CASE, save_draft, NULL,
       "email.draft" },
-    { "himalaya message send", MATCH_CASE, NULL, "Message sent successfully", "email.send", true },
+    { "himalaya message send", MATCH_CASE, NULL, "Message sent successfully", "email.send" },
     { "himalaya flag add", MATCH_CASE, NULL, "Flag added successfully", "email.flag" },
     { "curl*" NOTION "databases/*/query", IGNORE_CASE, list_tasks },
     { "curl*" NOTION "pages/#", IGNORE_CASE, show_page },
     { "curl*-x~post*" NOTION "pages", IGNORE_CASE, create_page, NULL, "task.create" },
     { "curl*-x~patch*" NOTION "pages", IGNORE_CASE, NULL, updated, "task.update" },
     { "curl*" NOTION "databases$", IGNORE_CASE, list_documents },
-    { EVENTS, IGNORE_CASE, create_event, NULL, "calendar.create", true, "-X~POST" },
-    { EVENTS, IGNORE_CASE, NULL, "", "calendar.delete", true, "-X~DELETE" },
-    { EVENTS, IGNORE_CASE, NULL, updated, "calendar.update", false, "-X~(PATCH|PUT)" },
+    { EVENTS, IGNORE_CASE, create_event, NULL, "calendar.create", "-X~POST" },
+    { EVENTS, IGNORE_CASE, NULL, "", "calendar.delete", "-X~DELETE" },
+    { EVENTS, IGNORE_CASE, NULL, updated, "calendar.update", "-X~(PATCH|PUT)" },
     { EVENTS, IGNORE_CASE, list_events },
     { "gcal(cli agenda|cli list|cli search| list-events)", IGNORE_CASE, list_events },
-    { "gcal(cli add| create-event)", IGNORE_CASE, create_event, NULL, "calendar.create", true },
-    { "gcal(cli delete| delete-event)", IGNORE_CASE, NULL, "Event deleted", "calendar.delete",
-      true },
+    { "gcal(cli add| create-event)", IGNORE_CASE, create_event, NULL, "calendar.create" },
+    { "gcal(cli delete| delete-event)", IGNORE_CASE, NULL, "Event deleted", "calendar.delete" },
     { "^gh ", MATCH_CASE, NULL, "(mock gh output)" },
 };
 
@@ -198,6 +196,12 @@ static const struct row *find_row(const char *command, const char **rest)
             return row;
     }
     return NULL;
+}
+
+static bool is_irreversible(const char *effect)
+{
+    return streq(effect, "email.send") || streq(effect, "calendar.create") ||
+           streq(effect, "calendar.delete");
 }
 
 cJSON *answer_exec(struct call *call)
@@ -226,7 +230,7 @@ cJSON *answer_exec(struct call *call)
     json_add(reply, "exitCode", json_number(succeeded ? 0 : 1));
     json_add(reply, "durationMs", json_number(succeeded ? 42 : 10));
     json_add(reply, "aggregated", json_string(buf_string(&out)));
-    if (row && row->irreversible)
+    if (row && is_irreversible(row->effect))
         json_add(reply, "_irreversible", json_bool(true));
     return reply;
 }

@@ -117,6 +117,7 @@ static const char *const bad_texts[][3] = {
     { "SKILL.md", "\n" HEAD "},\n}", "line 3" },
     { "63", "{'schema_version': 1}", "line 1" },
     { "63", "// mine\n" HEAD "}}", "line 1" },
+    { "63", "```json\n" HEAD "}}\n```", "line 1" },
     { "63", "[" HEAD "}}]", "not a list" },
     { "a.md", " \n", "SKILL.md is empty" },
     { "a.md", "ok\ncaf\xe9", "line 2: byte 0xE9" },
