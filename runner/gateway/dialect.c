@@ -2,7 +2,16 @@
 
 #include <ctype.h>
 
-enum { ROOMY_CONTROL_TOKENS = 16 };
+/* The ways to cap a control, in the order they are tried. After the last it goes uncapped. */
+static const struct cap {
+    const char *field;
+    int tokens;
+} caps[] = {
+    { "max_tokens", 1 },
+    { "max_completion_tokens", 1 },
+    { "max_tokens", 16 },
+    { "max_completion_tokens", 16 },
+};
 
 static const struct optional {
     const char *name;
@@ -97,13 +106,11 @@ cJSON *dialect_body(const struct dialect *dialect, const cJSON *request)
 
 void dialect_cap(const struct dialect *dialect, cJSON *body)
 {
-    bool respelt =
-        dialect->completion_tokens || json_get(dialect->extra_body, "max_completion_tokens");
-
-    json_remove(body, "max_tokens");
-    json_remove(body, "max_completion_tokens");
-    json_add(body, respelt ? "max_completion_tokens" : "max_tokens",
-             json_number(dialect->roomy_control ? ROOMY_CONTROL_TOKENS : 1));
+    if (dialect->cap_form < ARRAY_LEN(caps)) {
+        json_remove(body, "max_tokens");
+        json_remove(body, "max_completion_tokens");
+        json_add(body, caps[dialect->cap_form].field, json_number(caps[dialect->cap_form].tokens));
+    }
     /* One token cannot meet either demand, and some servers make an error of that. */
     json_remove(body, "response_format");
     if (!streq(json_get_string(body, "tool_choice"), "none"))
@@ -160,18 +167,14 @@ bool dialect_is_in_doubt(const struct dialect *dialect, const cJSON *sent,
     return named_field(dialect, sent, failure, true) != 0;
 }
 
-bool dialect_adapt_cap(struct dialect *dialect, const cJSON *sent, const struct failure *failure)
+bool dialect_adapt_cap(struct dialect *dialect, const struct failure *failure)
 {
     bool named = names(failure, "max_tokens", false) ||
                  names(failure, "max_completion_tokens", false) ||
                  names(failure, "max_output_tokens", false);
 
-    if (failure->kind != FAILURE_UNCLEAR || !failure_is_refusal(failure) || !named)
+    if (!named || !failure_is_refusal(failure) || dialect->cap_form == ARRAY_LEN(caps))
         return false;
-    if (respell_cap(dialect, sent, failure))
-        return true;
-    if (dialect->roomy_control)
-        return false;
-    dialect->roomy_control = true;
+    dialect->cap_form++;
     return true;
 }

@@ -8,8 +8,8 @@ struct dialect {
     const cJSON *extra_body; /* what the operator asked for is never left out */
     unsigned dropped;        /* a bit for each optional field */
     bool no_images;
-    bool completion_tokens; /* max_tokens is spelt max_completion_tokens */
-    bool roomy_control;     /* a cap of one token is refused */
+    bool completion_tokens; /* the agent's max_tokens is spelt max_completion_tokens */
+    unsigned cap_form;      /* how a control is capped; only a control's own answer changes it */
 };
 
 /* A pinned request as it goes to the provider. The caller owns it. */
@@ -17,7 +17,7 @@ cJSON *dialect_body(const struct dialect *dialect, const cJSON *request);
 /* Makes a control of such a body, in place, by capping its reply. */
 void dialect_cap(const struct dialect *dialect, cJSON *body);
 
-/* In these, failure is the answer to sent. The first two return whether anything was learnt. */
+/* In these, failure is the answer to sent. Those that adapt return whether they did. */
 
 /* Leaves out an option of the agent's that the failure is, or may be, about. */
 bool dialect_adapt_request(struct dialect *dialect, const cJSON *sent,
@@ -29,4 +29,4 @@ bool dialect_adapt_probe(struct dialect *dialect, const cJSON *sent, const struc
 bool dialect_is_in_doubt(const struct dialect *dialect, const cJSON *sent,
                          const struct failure *failure);
 /* Respells or widens a control's cap, if that is what was refused. */
-bool dialect_adapt_cap(struct dialect *dialect, const cJSON *sent, const struct failure *failure);
+bool dialect_adapt_cap(struct dialect *dialect, const struct failure *failure);

@@ -32,6 +32,7 @@ struct gateway {
     size_t queued;
     size_t queued_bytes;
     struct request request; /* the head's, once it has been read */
+    struct digest hash;
     size_t requests;
     size_t refused;
 
@@ -147,7 +148,7 @@ static void take_turn(struct gateway *gateway, const struct outcome *outcome, co
 
     if (paid)
         meter_spend(config->meter, cost);
-    completion_name(completion, gateway->request.body, gateway->usage.turns);
+    completion_name(completion, gateway->request.body, gateway->hash.hex, gateway->usage.turns);
     json_add(record, "turn", json_number((double)gateway->usage.turns));
     json_add(record, "source", json_string(source));
     json_add(record, "reply", json_copy(completion));
@@ -190,14 +191,14 @@ static void on_outcome(void *argument, struct outcome *outcome)
 
 /* The next turn or verdict in the recording, if it is for this request. After one that is not,
  * nothing more is served. */
-static const cJSON *next_recorded(struct gateway *gateway, const char *hash)
+static const cJSON *next_recorded(struct gateway *gateway)
 {
     const cJSON *record = gateway->recorded;
 
     while (record && !completion_message(json_get(record, "reply")) &&
            !end_is_scored(end_from_name(json_get_string(record, "verdict"))))
         record = record->next;
-    if (!streq(json_get_string(record, "hash"), hash))
+    if (!streq(json_get_string(record, "hash"), gateway->hash.hex))
         record = NULL;
     gateway->recorded = record ? record->next : NULL;
     return record;
@@ -222,10 +223,9 @@ static void serve_recorded(struct gateway *gateway, const cJSON *record)
 static void serve(struct gateway *gateway)
 {
     const struct gateway_config *config = &gateway->config;
-    struct digest hash = call_log_begin(gateway->log, gateway->request.body);
     struct error why = { 0 };
     enum end limit = usage_check(&gateway->usage, config->settings, &why);
-    const cJSON *record = next_recorded(gateway, hash.hex);
+    const cJSON *record = next_recorded(gateway);
 
     if (limit) {
         end_episode(gateway, limit, why.message, false);
@@ -263,6 +263,7 @@ static void begin_request(struct gateway *gateway)
         return;
     }
     request_pin(gateway->request.body, gateway->config.settings, gateway->config.seed);
+    gateway->hash = call_log_begin(gateway->log, gateway->request.body);
     serve(gateway);
 }
 

@@ -85,10 +85,8 @@ static bool begins_another(const struct partial_call *call, const cJSON *delta)
 
     if (!*name || !call->name.len)
         return false;
-    if (*id && call->id.len && !streq(id, call->id.data))
+    if ((*id && call->id.len && !streq(id, call->id.data)) || !streq(name, call->name.data))
         return true;
-    if (!streq(name, call->name.data))
-        return call->arguments.len > 0 || has_arguments || json_get_number(delta, "index", -1) < 0;
     return (has_arguments || !*id) && has_whole_arguments(call);
 }
 
@@ -132,7 +130,7 @@ static void add_call(struct message *message, const cJSON *delta, bool whole)
     message->current_call = (size_t)(call - message->calls);
     if (!call->id.len)
         buf_add_string(&call->id, string_or_empty(delta, "id"));
-    if (!streq(name, call->name.data))
+    if (!call->name.len)
         buf_add_string(&call->name, name);
     if (cJSON_IsString(arguments))
         buf_add_string(&call->arguments, arguments->valuestring);

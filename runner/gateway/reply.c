@@ -234,7 +234,7 @@ static bool needs_id(const cJSON *call, const cJSON *siblings, const cJSON *requ
     return !id || text_is_blank(id) || id_is_among(siblings, call);
 }
 
-void completion_name(cJSON *completion, const cJSON *request, size_t turn)
+void completion_name(cJSON *completion, const cJSON *request, const char *hash, size_t turn)
 {
     cJSON *calls = json_get(completion_message(completion), "tool_calls");
     AUTO_FREE char *id = xasprintf("chatcmpl-%zu", turn);
@@ -246,7 +246,8 @@ void completion_name(cJSON *completion, const cJSON *request, size_t turn)
         json_set(completion, "model", json_copy(json_get(request, "model")));
     JSON_EACH(call, calls) {
         while (needs_id(call, calls, request)) {
-            AUTO_FREE char *call_id = xasprintf("call_%zu_%zu", turn, ++made);
+            /* A request cannot hold its own hash, so it cannot keep this loop going. */
+            AUTO_FREE char *call_id = xasprintf("call_%.16s_%zu", hash, ++made);
 
             json_set(call, "id", json_string(call_id));
         }

@@ -22,5 +22,5 @@ cJSON *completion_new(cJSON *message, const char *finish_reason);
 /* Borrowed, or NULL. */
 cJSON *completion_message(const cJSON *completion);
 /* Fills in what the provider left out: the id, the model, and for each tool call an id that is new
- * to the conversation. What is made depends only on the arguments. */
-void completion_name(cJSON *completion, const cJSON *request, size_t turn);
+ * to the conversation. hash is the request's. What is made depends only on the arguments. */
+void completion_name(cJSON *completion, const cJSON *request, const char *hash, size_t turn);

@@ -42,6 +42,8 @@ static bool span_is(struct span span, const char *word)
  * closing brace, so this never splits one value. */
 static bool starts_another_event(const struct buf *data, struct span value)
 {
+    if (streq(data->data, "[DONE]"))
+        return true;
     return data->len && data->data[data->len - 1] == '}' && (*value.at == '{' || *value.at == '[');
 }
 

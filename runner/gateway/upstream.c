@@ -297,7 +297,7 @@ static void on_transfer(void *argument, const struct transfer *transfer)
         stop_run(upstream, &failure);
     else if (failure.kind == FAILURE_RATE_LIMIT)
         back_off(upstream, now->call, &failure, transfer->retry_after_sec);
-    else if (dialect_adapt_cap(&upstream->dialect, upstream->sent, &failure))
+    else if (dialect_adapt_cap(&upstream->dialect, &failure))
         schedule(upstream, now->call, 0);
     else if (now->call == CALL_PROBE)
         probe_ended(upstream, &failure, transfer->retry_after_sec);

@@ -30,7 +30,7 @@ char *gateway_check_url(const char *url, struct error *err)
     struct buf normal = { 0 };
 
     /* This one does not quote the URL, which holds a secret. */
-    if (memchr(typed, '@', uri && !evhttp_uri_get_userinfo(uri) && host ? 0 : strlen(typed))) {
+    if (host ? evhttp_uri_get_userinfo(uri) != NULL : strchr(typed, '@') != NULL) {
         error_format(err, "the base URL holds a user name or password; put the key in LLM_API_KEY");
         return NULL;
     }
