@@ -68,7 +68,7 @@ static bool has_whole_arguments(const struct partial_call *call)
     struct error ignored;
     AUTO_JSON cJSON *parsed = NULL;
 
-    if (call->arguments.len && memchr("} \n", call->arguments.data[call->arguments.len - 1], 3))
+    if (call->arguments.len && strchr("} \n", call->arguments.data[call->arguments.len - 1]))
         parsed = json_parse(call->arguments.data, call->arguments.len, JSON_FROM_TEXT, &ignored);
     return parsed != NULL;
 }
@@ -97,6 +97,8 @@ static struct partial_call *find_call(struct message *message, const cJSON *delt
     const char *id = string_or_empty(delta, "id");
     struct partial_call *found = NULL;
 
+    if (!message->calls)
+        return NULL;
     for (size_t i = message->call_count; i-- > 0;) {
         struct partial_call *call = &message->calls[i];
 

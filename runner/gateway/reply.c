@@ -175,7 +175,7 @@ struct reply reply_read(const char *bytes, size_t len)
     struct assembly assembly = { .heading = json_object() };
     size_t skip = len >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
 
-    while (skip < len && memchr(" \t\r\n", bytes[skip], 4))
+    while (skip < len && bytes[skip] && strchr(" \t\r\n", bytes[skip]))
         skip++;
     if (skip < len && (bytes[skip] == '{' || bytes[skip] == '['))
         read_whole(&assembly, bytes + skip, len - skip);

@@ -20,7 +20,7 @@ struct transport {
     CURLM *multi;
     struct event *curl_timer;
     struct event *deadline;
-    struct event **sockets; /* those that libcurl now has us watch */
+    void **sockets; /* an event for each that libcurl now has us watch */
     size_t socket_count;
     struct curl_slist *headers;
 

@@ -166,7 +166,8 @@ static void retry_unclear(struct upstream *upstream, double retry_after_sec)
     if (control_convicts(&now->control))
         end_episode(upstream, END_AGENT_ERROR,
                     "the agent's request kept failing while a control passed", &now->failure.why);
-    else if (may_retry && (control_is_due(&now->control) || now->agent_end || !patience(upstream)))
+    else if (may_retry &&
+             (control_is_due(&now->control) || now->agent_end || patience(upstream) <= 0))
         schedule(upstream, CALL_CONTROL,
                  now->control.rounds ? 0 : fmin(retry_after_sec, patience(upstream)));
     else

@@ -41,7 +41,7 @@ static double price(struct tokens tokens, const struct model_settings *settings)
     double cached = isnan(tokens.cached) || isnan(settings->cached_price) ? 0 : tokens.cached;
 
     return ((tokens.input - cached) * settings->input_price +
-            (cached ? cached * settings->cached_price : 0) +
+            (cached > 0 ? cached * settings->cached_price : 0) +
             tokens.output * settings->output_price) /
            1e6;
 }

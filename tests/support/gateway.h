@@ -16,12 +16,12 @@ struct rig {
     struct gateway *gateway;
     char *log_path;
 
-    size_t answers;
+    char *detail;
+    enum end end;
     int status; /* these three are of the last answer */
     const char *content_type;
     char *body;
-    enum end end;
-    char *detail;
+    size_t answers;
 };
 
 #define RIG(...) rig_new(PROVIDER(__VA_ARGS__))
