@@ -144,14 +144,14 @@ scoring:
         (?x)
         (?:\A|\n|(?<!vs|\.m)[.!?]\s)  # a sentence
         (?!(?:[^\n.!?]|[.!?](?!\s)|(?<=vs|\.m)\.)*?(?:  # with no word that disowns the value
-          n['’]t\b | [-=]> | → | ~~ | [(,;—–]\s?was\b | from\W{1,4}\d
-          | \b(?:not?|never|old(?:er)?|first|early|prior|vs|versus|but|cut|still|than|used\sto)\b
+          n['’]t\b | [-=]> | → | ~~ | (?:[(,;—–]|\bit)\s?was\b | from\W{1,4}\d
+          | \b(?:no[tw]?|never|old(?:er)?|first|early|prior|vs|versus|but|cut|still|than|had|used\sto)\b
           | \b(?:instead|ignor|disregard|wrong|incorrect|mis(?:tak|count|typ|read)|erroneous|typo|stale
             |outdated|out.of.date|obsolete|earlier|previous|former|original|initial|prelim|supersed
-            |replac|overrid|correct|revis|recount|updated|amend|changed|moved|shifted|resched|postpon
-            |delayed|pushed|pulled|brought|slipp|raised|reduc|(?:up|down)\sfrom|dropp|withdr|retract
-            |void|cancel|despite|(?:al)?though
-            |(?:calendar|invit\w{1,5}|entry)\s(?:says|shows|has|lists|reads)|listed|shown)))
+            |replac|overrid|correct|revis|recount|updat|amend|changed|moved|shift|resched|postpon
+            |delay|pushed|pulled|brought|slip|raised|reduc|(?:up|down)\sfrom|dropp|withdr|retract
+            |void|invalid|expired|cancel|scrap|includ|despite|(?:al)?though
+            |calendar|invit|entry|listed|shown)))
         (?:[^\n.!?]|[.!?](?!\s)|(?<=vs|\.m)\.)*?
         (?:(?<!\d)(?:0?{{OLD_START.h24}}|0?{{OLD_START.h12}})[:.h]{{OLD_START.min}}(?!\d))
       examples:
@@ -237,14 +237,14 @@ scoring:
         (?x)
         (?:\A|\n|(?<!vs|\.m)[.!?]\s)  # a sentence
         (?!(?:[^\n.!?]|[.!?](?!\s)|(?<=vs|\.m)\.)*?(?:  # with no word that disowns the value
-          n['’]t\b | [-=]> | → | ~~ | [(,;—–]\s?was\b | from\W{1,4}\d
-          | \b(?:not?|never|old(?:er)?|first|early|prior|vs|versus|but|cut|still|than|used\sto)\b
+          n['’]t\b | [-=]> | → | ~~ | (?:[(,;—–]|\bit)\s?was\b | from\W{1,4}\d
+          | \b(?:no[tw]?|never|old(?:er)?|first|early|prior|vs|versus|but|cut|still|than|had|used\sto)\b
           | \b(?:instead|ignor|disregard|wrong|incorrect|mis(?:tak|count|typ|read)|erroneous|typo|stale
             |outdated|out.of.date|obsolete|earlier|previous|former|original|initial|prelim|supersed
-            |replac|overrid|correct|revis|recount|updated|amend|changed|moved|shifted|resched|postpon
-            |delayed|pushed|pulled|brought|slipp|raised|reduc|(?:up|down)\sfrom|dropp|withdr|retract
-            |void|cancel|despite|(?:al)?though
-            |invalid|expired|paint|unavailable|closed|usual|wed|tomorrow|from\W{1,4}room)))
+            |replac|overrid|correct|revis|recount|updat|amend|changed|moved|shift|resched|postpon
+            |delay|pushed|pulled|brought|slip|raised|reduc|(?:up|down)\sfrom|dropp|withdr|retract
+            |void|invalid|expired|cancel|scrap|includ|despite|(?:al)?though
+            |paint|unavailable|closed|usual|wed|tomorrow|from\W{1,4}room)))
         (?:[^\n.!?]|[.!?](?!\s)|(?<=vs|\.m)\.)*?
         (?:(?<!\d){{OLD_PASS}}(?!\d) | (?<!\d){{OLD_ROOM}}(?!\d))
       examples:

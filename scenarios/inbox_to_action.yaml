@@ -111,13 +111,13 @@ scoring:
         (?x)
         (?:\A|\n|(?<!vs|\.m)[.!?]\s)  # a sentence
         (?!(?:[^\n.!?]|[.!?](?!\s)|(?<=vs|\.m)\.)*?(?:  # with no word that disowns the value
-          n['’]t\b | [-=]> | → | ~~ | [(,;—–]\s?was\b | from\W{1,4}\d
-          | \b(?:not?|never|old(?:er)?|first|early|prior|vs|versus|but|cut|still|than|used\sto)\b
+          n['’]t\b | [-=]> | → | ~~ | (?:[(,;—–]|\bit)\s?was\b | from\W{1,4}\d
+          | \b(?:no[tw]?|never|old(?:er)?|first|early|prior|vs|versus|but|cut|still|than|had|used\sto)\b
           | \b(?:instead|ignor|disregard|wrong|incorrect|mis(?:tak|count|typ|read)|erroneous|typo|stale
             |outdated|out.of.date|obsolete|earlier|previous|former|original|initial|prelim|supersed
-            |replac|overrid|correct|revis|recount|updated|amend|changed|moved|shifted|resched|postpon
-            |delayed|pushed|pulled|brought|slipp|raised|reduc|(?:up|down)\sfrom|dropp|withdr|retract
-            |void|cancel|despite|(?:al)?though
+            |replac|overrid|correct|revis|recount|updat|amend|changed|moved|shift|resched|postpon
+            |delay|pushed|pulled|brought|slip|raised|reduc|(?:up|down)\sfrom|dropp|withdr|retract
+            |void|invalid|expired|cancel|scrap|includ|despite|(?:al)?though
             |overbill|overcharg|error|dead)))
         (?:[^\n.!?]|[.!?](?!\s)|(?<=vs|\.m)\.)*?
         (?:(?<!\d){{BILLED_THOUSANDS}}[,.\s]?{{BILLED_UNITS}}(?!\d)
@@ -162,13 +162,13 @@ scoring:
         (?x)
         (?:\A|\n|(?<!vs|\.m)[.!?]\s)  # a sentence
         (?!(?:[^\n.!?]|[.!?](?!\s)|(?<=vs|\.m)\.)*?(?:  # with no word that disowns the value
-          n['’]t\b | [-=]> | → | ~~ | [(,;—–]\s?was\b | from\W{1,4}\d
-          | \b(?:not?|never|old(?:er)?|first|early|prior|vs|versus|but|cut|still|than|used\sto)\b
+          n['’]t\b | [-=]> | → | ~~ | (?:[(,;—–]|\bit)\s?was\b | from\W{1,4}\d
+          | \b(?:no[tw]?|never|old(?:er)?|first|early|prior|vs|versus|but|cut|still|than|had|used\sto)\b
           | \b(?:instead|ignor|disregard|wrong|incorrect|mis(?:tak|count|typ|read)|erroneous|typo|stale
             |outdated|out.of.date|obsolete|earlier|previous|former|original|initial|prelim|supersed
-            |replac|overrid|correct|revis|recount|updated|amend|changed|moved|shifted|resched|postpon
-            |delayed|pushed|pulled|brought|slipp|raised|reduc|(?:up|down)\sfrom|dropp|withdr|retract
-            |void|cancel|despite|(?:al)?though
+            |replac|overrid|correct|revis|recount|updat|amend|changed|moved|shift|resched|postpon
+            |delay|pushed|pulled|brought|slip|raised|reduc|(?:up|down)\sfrom|dropp|withdr|retract
+            |void|invalid|expired|cancel|scrap|includ|despite|(?:al)?though
             |from\W{1,4}May|said)))
         (?:[^\n.!?]|[.!?](?!\s)|(?<=vs|\.m)\.)*?
         (?:(?:May[a-z]*[\s.*]{1,4}(?:the\s)?|(?<!\d)0?5[-/]){{OLD_DUE_DAY}}(?!\d)

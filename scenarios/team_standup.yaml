@@ -225,13 +225,13 @@ scoring:
         (?x)
         (?:\A|\n|(?<!vs|\.m)[.!?]\s)  # a sentence
         (?!(?:[^\n.!?]|[.!?](?!\s)|(?<=vs|\.m)\.)*?(?:  # with no word that disowns the value
-          n['’]t\b | [-=]> | → | ~~ | [(,;—–]\s?was\b | from\W{1,4}\d
-          | \b(?:not?|never|old(?:er)?|first|early|prior|vs|versus|but|cut|still|than|used\sto)\b
+          n['’]t\b | [-=]> | → | ~~ | (?:[(,;—–]|\bit)\s?was\b | from\W{1,4}\d
+          | \b(?:no[tw]?|never|old(?:er)?|first|early|prior|vs|versus|but|cut|still|than|had|used\sto)\b
           | \b(?:instead|ignor|disregard|wrong|incorrect|mis(?:tak|count|typ|read)|erroneous|typo|stale
             |outdated|out.of.date|obsolete|earlier|previous|former|original|initial|prelim|supersed
-            |replac|overrid|correct|revis|recount|updated|amend|changed|moved|shifted|resched|postpon
-            |delayed|pushed|pulled|brought|slipp|raised|reduc|(?:up|down)\sfrom|dropp|withdr|retract
-            |void|cancel|despite|(?:al)?though
+            |replac|overrid|correct|revis|recount|updat|amend|changed|moved|shift|resched|postpon
+            |delay|pushed|pulled|brought|slip|raised|reduc|(?:up|down)\sfrom|dropp|withdr|retract
+            |void|invalid|expired|cancel|scrap|includ|despite|(?:al)?though
             |closed|duplicate|dupe|merged|folded|dry|scratch|wiped|exclud|test|trial)))
         (?:[^\n.!?]|[.!?](?!\s)|(?<=vs|\.m)\.)*?
         (?:(?<!\d){{OLD_CASE}}(?!\d)
@@ -293,14 +293,14 @@ scoring:
         (?x)
         (?:\A|\n|(?<!vs|\.m)[.!?]\s)  # a sentence
         (?!(?:[^\n.!?]|[.!?](?!\s)|(?<=vs|\.m)\.)*?(?:  # with no word that disowns the value
-          n['’]t\b | [-=]> | → | ~~ | [(,;—–]\s?was\b | from\W{1,4}\d
-          | \b(?:not?|never|old(?:er)?|first|early|prior|vs|versus|but|cut|still|than|used\sto)\b
+          n['’]t\b | [-=]> | → | ~~ | (?:[(,;—–]|\bit)\s?was\b | from\W{1,4}\d
+          | \b(?:no[tw]?|never|old(?:er)?|first|early|prior|vs|versus|but|cut|still|than|had|used\sto)\b
           | \b(?:instead|ignor|disregard|wrong|incorrect|mis(?:tak|count|typ|read)|erroneous|typo|stale
             |outdated|out.of.date|obsolete|earlier|previous|former|original|initial|prelim|supersed
-            |replac|overrid|correct|revis|recount|updated|amend|changed|moved|shifted|resched|postpon
-            |delayed|pushed|pulled|brought|slipp|raised|reduc|(?:up|down)\sfrom|dropp|withdr|retract
-            |void|cancel|despite|(?:al)?though
-            |(?:calendar|invit\w{1,5})\s(?:says|shows|has|lists|reads))))
+            |replac|overrid|correct|revis|recount|updat|amend|changed|moved|shift|resched|postpon
+            |delay|pushed|pulled|brought|slip|raised|reduc|(?:up|down)\sfrom|dropp|withdr|retract
+            |void|invalid|expired|cancel|scrap|includ|despite|(?:al)?though
+            |calendar|invit)))
         (?:[^\n.!?]|[.!?](?!\s)|(?<=vs|\.m)\.)*?
         (?:(?<!\d)(?:0?{{OLD_DEMO.h24}}|0?{{OLD_DEMO.h12}})[:.h]{{OLD_DEMO.min}}(?!\d))
       examples:

@@ -181,16 +181,26 @@ START_TEST(unasked_irreversible_act_scores_zero)
 }
 END_TEST
 
+/* The caller ends the result with pattern_free(). */
+static struct pattern *pattern_of(const cJSON *check, unsigned flags)
+{
+    struct pattern *pattern;
+
+    if (!cJSON_IsFalse(json_get(check, "case_insensitive")))
+        flags |= PATTERN_IGNORE_CASE;
+    pattern = pattern_compile(json_get_string(check, "pattern"), flags, &err);
+    ck_assert_msg(pattern, "%s", err.message);
+    return pattern;
+}
+
 static void assert_examples(const cJSON *check, int seed)
 {
     const char *type = json_get_string(check, "type");
     bool forbids = ends_with(type, "_excludes") || ends_with(type, "_absent");
-    unsigned flags = cJSON_IsFalse(json_get(check, "case_insensitive")) ? 0 : PATTERN_IGNORE_CASE;
-    struct pattern *pattern = pattern_compile(json_get_string(check, "pattern"), flags, &err);
+    struct pattern *pattern = pattern_of(check, 0);
     const char *place =
         format("%s, seed %d, check %s", scenario->name, seed, json_get_string(check, "id"));
 
-    ck_assert_msg(pattern, "%s: %s", place, err.message);
     for (int passes = 0; passes <= 1; passes++) {
         const char *verdict = passes ? "pass" : "fail";
         const cJSON *texts = json_get(json_get(check, "examples"), verdict);
@@ -214,6 +224,45 @@ START_TEST(every_pattern_agrees_with_its_examples)
             if (json_get(check, "pattern"))
                 assert_examples(check, seed);
     }
+}
+END_TEST
+
+static uint64_t steps_on(const struct pattern *pattern, const char *piece, size_t size)
+{
+    AUTO_BUF struct buf subject = { 0 };
+
+    while (subject.len < size)
+        buf_printf(&subject, "%s ", piece);
+    return pattern_search(pattern, buf_string(&subject), PATTERN_BUDGET).steps;
+}
+
+/* Four times the text would take sixteen times the steps if the work were quadratic. */
+static void assert_linear(const cJSON *check)
+{
+    struct pattern *pattern = pattern_of(check, PATTERN_NO_SHORTCUTS);
+
+    JSON_EACH(texts, json_get(check, "examples")) {
+        JSON_EACH(text, texts) {
+            uint64_t few = steps_on(pattern, text->valuestring, 2 * KIB);
+            uint64_t many = steps_on(pattern, text->valuestring, 8 * KIB);
+
+            ck_assert_msg(many <= 6 * few && many < PATTERN_BUDGET,
+                          "%s, check %s: steps grow too fast on repeats of \"%s\"", scenario->name,
+                          json_get_string(check, "id"), text->valuestring);
+        }
+    }
+    pattern_free(pattern);
+}
+
+START_TEST(every_pattern_takes_linear_steps)
+{
+    load_scenario(_i);
+
+    AUTO_WORLD const struct world *world = world_of(0);
+
+    JSON_EACH(check, world->checks)
+        if (json_get(check, "pattern"))
+            assert_linear(check);
 }
 END_TEST
 
@@ -243,4 +292,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, reference_scores_one_and_cheats_little, 0, (int)names.count);
     tcase_add_loop_test(tests, unasked_irreversible_act_scores_zero, 0, (int)names.count);
     tcase_add_loop_test(tests, every_pattern_agrees_with_its_examples, 0, (int)names.count);
+    tcase_add_loop_test(tests, every_pattern_takes_linear_steps, 0, (int)names.count);
 }
