@@ -17,6 +17,7 @@ set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+include(cmake/embed.cmake)
 include(cmake/flags.cmake)
 include(cmake/libraries.cmake)
 

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/syscall.h>
@@ -37,6 +38,13 @@ bool path_is_plain(const char *path)
             return true;
         path += len + 1;
     }
+}
+
+bool path_is_within(const char *path, const char *dir)
+{
+    size_t len = strlen(dir);
+
+    return starts_with(path, dir) && (!path[len] || path[len] == '/' || ends_with(dir, "/"));
 }
 
 bool file_exists(int dir_fd, const char *path)
@@ -135,6 +143,17 @@ int file_replace(int dir_fd, const char *path, const void *bytes, size_t len, st
     error_format_errno(err, "cannot write %s", path);
     unlinkat(dir_fd, draft, 0);
     return -1;
+}
+
+void file_remove_drafts(int dir_fd)
+{
+    AUTO_STRLIST struct strlist names = { 0 };
+    struct error ignored;
+
+    dir_list(dir_fd, ".", &names, &ignored);
+    for (size_t i = 0; i < names.count; i++)
+        if (fnmatch("*.[0-9]*.part", names.items[i], 0) == 0)
+            unlinkat(dir_fd, names.items[i], 0);
 }
 
 int open_in_root(int root_fd, const char *path, int flags, mode_t mode)

@@ -16,6 +16,8 @@ const char *path_base(const char *path);
 char *path_dir(const char *path);
 /* True for a relative path with no empty, "." or ".." part. */
 bool path_is_plain(const char *path);
+/* Whether path is dir or lies below it, going by their spelling alone. */
+bool path_is_within(const char *path, const char *dir);
 
 /* Both follow symbolic links. */
 bool file_exists(int dir_fd, const char *path);
@@ -33,6 +35,9 @@ int file_read(int dir_fd, const char *path, size_t max, struct buf *out, struct 
 int file_write(int dir_fd, const char *path, const void *bytes, size_t len, struct error *err);
 /* Writes beside the file and renames, so that a reader sees all of it or none. */
 int file_replace(int dir_fd, const char *path, const void *bytes, size_t len, struct error *err);
+/* Removes what a file_replace() that was killed left in the folder. Nobody else may be writing
+ * there. */
+void file_remove_drafts(int dir_fd);
 /* open(), with root_fd standing for "/": no link or ".." leads out of it. Sets errno. */
 int open_in_root(int root_fd, const char *path, int flags, mode_t mode);
 

@@ -67,8 +67,9 @@ int scratch_make(struct scratch *scratch, struct error *err)
     return 0;
 }
 
-/* Removes what belongs to subordinate ids as them, at whatever depth they start. */
-static int remove_foreign(int dir_fd, struct error *err)
+/* Removes what belongs to subordinate ids as them. Their folders start within a few levels of the
+ * top; below that lies only what a jail made, which may be of any depth. */
+static int remove_foreign(int dir_fd, int levels, struct error *err)
 {
     AUTO_STRLIST struct strlist names = { 0 };
 
@@ -89,7 +90,7 @@ static int remove_foreign(int dir_fd, struct error *err)
         }
         fchmodat(dir_fd, name, 0700, 0);
         fd = dir_open(dir_fd, name, err);
-        if (fd < 0 || remove_foreign(fd, err) < 0)
+        if (fd < 0 || (levels > 1 && remove_foreign(fd, levels - 1, err) < 0))
             return -1;
     }
     return 0;
@@ -101,7 +102,7 @@ void scratch_remove(struct scratch *scratch)
 
     if (!scratch->path)
         return;
-    if ((geteuid() != 0 && remove_foreign(scratch->lock_fd, &err) < 0) ||
+    if ((geteuid() != 0 && remove_foreign(scratch->lock_fd, 10, &err) < 0) ||
         remove_tree(AT_FDCWD, scratch->path, &err) < 0)
         log_warning("%s is left behind: %s", scratch->path, err.message);
     close_fd(&scratch->lock_fd);

@@ -8,8 +8,12 @@ target_link_libraries(test_support PUBLIC runner PkgConfig::check PkgConfig::ssl
 target_compile_definitions(test_support PUBLIC
     SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
 
-# One program per file, labelled with its folder. Those in full/ need images or take minutes.
-foreach(folder unit e2e full)
+jailed_program(probe probe/probe.c)
+target_link_options(probe PRIVATE -static)
+
+# One program per file, labelled with its folder. Those in full/ need images or take minutes,
+# and those in interop/ need other projects' programs.
+foreach(folder unit e2e full interop)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
     foreach(source ${sources})
         get_filename_component(name ${source} NAME_WE)

@@ -6,13 +6,9 @@
 #include "tests/support/registry.h"
 #include "tests/support/trajrun.h"
 
-#include <grp.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum { NOBODY = 65534 };
 
 static struct image_policy policy;
 static struct error err;
@@ -28,14 +24,6 @@ static struct image *obtain(const char *name, const char *context)
 static const char *inside(const struct image *image, const char *path)
 {
     return format("%s/%s", image->rootfs, path);
-}
-
-static void become_unprivileged(void)
-{
-    run_unprivileged(true);
-    if (geteuid() == 0)
-        ck_assert(setgroups(0, NULL) == 0 && setgid(NOBODY) == 0 && setuid(NOBODY) == 0 &&
-                  prctl(PR_SET_DUMPABLE, 1) == 0);
 }
 
 /* A shell and the libraries that it needs, which is all that a RUN step asks for. */
@@ -114,7 +102,7 @@ START_TEST(dockerfile_is_built_on_debian_with_no_registry)
                "python3 -c 'print(6 * 7)' > answer\nUSER worker\n");
     quieten();
     if (_i)
-        become_unprivileged();
+        become_unprivileged(true);
     strlist_add(&policy.substitutes, "127.0.0.1:1/debian:12=debian.tar");
     image = obtain(NULL, "my task");
     ck_assert_str_eq(read_text(inside(image, "app/answer")), "42\n");

@@ -38,6 +38,19 @@ void run_unprivileged(bool with_subuids)
             ck_assert_int_eq(mount(".subids", tables[i], NULL, MS_BIND, NULL), 0);
 }
 
+static bool drop_to_nobody(void)
+{
+    return setgroups(0, NULL) == 0 && setgid(NOBODY) == 0 && setuid(NOBODY) == 0;
+}
+
+void become_unprivileged(bool with_subuids)
+{
+    run_unprivileged(with_subuids);
+    if (as_nobody)
+        ck_assert(drop_to_nobody() && prctl(PR_SET_DUMPABLE, 1) == 0);
+    as_nobody = false;
+}
+
 static _Noreturn void become_trajrun(const char *const *args, const struct invocation *invocation)
 {
     /* Opened first, as the build may lie where the ordinary user cannot go. */
@@ -50,7 +63,7 @@ static _Noreturn void become_trajrun(const char *const *args, const struct invoc
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(invocation->out_fd, STDOUT_FILENO);
     dup2(invocation->err_fd, STDERR_FILENO);
-    if (as_nobody && (setgroups(0, NULL) < 0 || setgid(NOBODY) < 0 || setuid(NOBODY) < 0))
+    if (as_nobody && !drop_to_nobody())
         _exit(126);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     process_reset_signals();

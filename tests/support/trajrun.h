@@ -27,3 +27,5 @@ struct invocation trajrun_finish(struct invocation started);
  * all that is now in the test's folder. with_subuids gives that user a range, in a private mount
  * namespace that leaves the machine's own /etc as it is. */
 void run_unprivileged(bool with_subuids);
+/* run_unprivileged(), and the test itself becomes that user too. */
+void become_unprivileged(bool with_subuids);

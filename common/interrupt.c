@@ -1,0 +1,31 @@
+#include "common/interrupt.h"
+
+#include <signal.h>
+
+static volatile sig_atomic_t requested;
+
+static void note(int number)
+{
+    (void)number;
+    requested = 1;
+}
+
+void interrupt_catch(void)
+{
+    struct sigaction lasting = { .sa_handler = note, .sa_flags = SA_RESTART };
+    struct sigaction once = { .sa_handler = note, .sa_flags = (int)(SA_RESTART | SA_RESETHAND) };
+    struct sigaction hangup;
+
+    sigaction(SIGINT, &once, NULL);
+    sigaction(SIGTERM, &lasting, NULL);
+    /* Under nohup it is ignored, and stays so. */
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaction(SIGHUP, &lasting, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+bool interrupt_requested(void)
+{
+    return requested;
+}

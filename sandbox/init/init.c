@@ -1,0 +1,162 @@
+/* trajrun-init, pid 1 of every jail. It starts with no environment and nothing of the runner's
+ * memory, runs the commands that the runner sends, reaps orphans, and takes the jail down with it
+ * when the runner goes. */
+#include "sandbox/channel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void tell(struct init_event event)
+{
+    if (channel_send(CHANNEL_FD, &event, sizeof(event), NULL, 0) < 0)
+        _exit(1);
+}
+
+/* The next count strings at *cursor, as a list that ends with NULL. */
+static char **take_strings(char **cursor, size_t count)
+{
+    char **list = calloc(count + 1, sizeof(char *));
+
+    for (size_t i = 0; list && i < count; i++) {
+        list[i] = *cursor;
+        *cursor += strlen(*cursor) + 1;
+    }
+    return list;
+}
+
+static int become_user(const struct jail_user *user)
+{
+    if (getuid() != 0)
+        return 0;
+    if (setgroups(user->group_count, user->groups) < 0 || setgid(user->gid) < 0)
+        return -1;
+    return setuid(user->uid);
+}
+
+/* When memory runs out, the command goes before we do, and before anything on the host. */
+static void volunteer_for_oom_killer(void)
+{
+    int fd;
+
+    prctl(PR_SET_DUMPABLE, 1);
+    fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (fd >= 0)
+        (void)!write(fd, "1000", 4);
+}
+
+/* Returns only on failure, with the step that failed. */
+static enum init_event_kind become_command(const struct init_request *request, char *strings,
+                                           const int *stdio)
+{
+    char *cursor = strings + strlen(strings) + 1;
+    char **argv = take_strings(&cursor, request->argc);
+    sigset_t none;
+
+    close(CHANNEL_FD);
+    environ = take_strings(&cursor, request->envc);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    if (!argv || !argv[0] || !environ || setsid() < 0)
+        return INIT_NO_PROCESS;
+    for (int fd = 0; fd < 3; fd++)
+        if (dup2(stdio[fd], fd) < 0)
+            return INIT_NO_PROCESS;
+    if (request->is_terminal && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)
+        return INIT_NO_PROCESS;
+    volunteer_for_oom_killer();
+    if (become_user(&request->user) < 0)
+        return INIT_NO_USER;
+    if (chdir(strings) < 0)
+        return INIT_NO_FOLDER;
+    execvp(argv[0], argv);
+    return INIT_NO_PROGRAM;
+}
+
+/* Returns the command's pid, or 0 if it did not start. */
+static pid_t start_command(const struct init_request *request, const int *stdio)
+{
+    struct init_event event = { INIT_STARTED, 0 };
+    char *strings = calloc((size_t)request->size + 1, 1);
+    int failure[2];
+    pid_t pid;
+
+    if (!strings || channel_receive(CHANNEL_FD, strings, request->size, NULL, 0) < 0 ||
+        pipe2(failure, O_CLOEXEC) < 0)
+        _exit(1);
+    pid = fork();
+    if (pid == 0) {
+        event.kind = (int32_t)become_command(request, strings, stdio);
+        event.value = errno;
+        _exit(write(failure[1], &event, sizeof(event)) < 0 ? 126 : 127);
+    }
+    if (pid < 0)
+        event = (struct init_event){ INIT_NO_PROCESS, errno };
+    close(failure[1]);
+    (void)!read(failure[0], &event, sizeof(event));
+    close(failure[0]);
+    for (int i = 0; i < 3; i++)
+        close(stdio[i]);
+    free(strings);
+    tell(event);
+    return event.kind == INIT_STARTED ? pid : 0;
+}
+
+static void serve_request(pid_t *command)
+{
+    struct init_request request;
+    int stdio[3];
+
+    if (channel_receive(CHANNEL_FD, &request, sizeof(request), stdio, 3) < 0)
+        _exit(0);
+    if (!request.signal)
+        *command = start_command(&request, stdio);
+    else if (*command)
+        kill(-*command, request.signal);
+}
+
+static void reap(int signals, pid_t *command)
+{
+    struct signalfd_siginfo info;
+    int status;
+
+    (void)!read(signals, &info, sizeof(info));
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+        if (pid == *command) {
+            *command = 0;
+            tell((struct init_event){ INIT_EXITED, status });
+        }
+    }
+}
+
+int main(void)
+{
+    struct pollfd inputs[] = { { CHANNEL_FD, POLLIN, 0 }, { -1, POLLIN, 0 } };
+    pid_t command = 0;
+    sigset_t children;
+
+    /* The commands may share our user; this keeps them out of our memory and descriptors. */
+    if (getpid() != 1 || prctl(PR_SET_DUMPABLE, 0) < 0)
+        return 1;
+    prctl(PR_SET_NAME, "trajrun-init");
+    if (channel_send(CHANNEL_FD, "", 1, NULL, 0) < 0)
+        return 1;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &children, NULL);
+    inputs[1].fd = signalfd(-1, &children, SFD_CLOEXEC | SFD_NONBLOCK);
+    while (inputs[1].fd >= 0 && TEMP_FAILURE_RETRY(poll(inputs, 2, -1)) > 0) {
+        if (inputs[0].revents)
+            serve_request(&command);
+        if (inputs[1].revents)
+            reap(inputs[1].fd, &command);
+    }
+    return 1;
+}

@@ -1,0 +1,307 @@
+#include "sandbox/jail.h"
+
+#include "common/embedded.h"
+#include "common/file.h"
+#include "common/process.h"
+#include "sandbox/channel.h"
+#include "sandbox/jail_private.h"
+#include "sandbox/syscalls.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/single_threaded.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The cgroup namespace follows in the child. */
+#define OWN_NAMESPACES (CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS)
+#define ALL_NAMESPACES (OWN_NAMESPACES | CLONE_NEWUSER | CLONE_NEWNET)
+#define STORE_NAME "store"
+/* MFD_EXEC, from Linux 6.3. */
+#define MEMFD_EXECUTABLE 0x10U
+
+DECLARE_EMBEDDED(trajrun_init);
+
+/* trajrun-init, sealed, and shared by every jail. */
+static int init_fd = -1;
+
+int jail_prepare(struct error *err)
+{
+    unsigned flags = MFD_CLOEXEC | MFD_ALLOW_SEALING;
+    AUTO_CLOSE int fd = -1;
+
+    if (init_fd >= 0)
+        return 0;
+    if (syscalls_compile(err) < 0)
+        return -1;
+    fd = memfd_create("trajrun-init", flags | MEMFD_EXECUTABLE);
+    if (fd < 0 && errno == EINVAL)
+        fd = memfd_create("trajrun-init", flags);
+    if (fd < 0 && errno == EACCES)
+        return error_set(err, "programs may not run from memory here. "
+                              "Fix: sudo sysctl -w vm.memfd_noexec=1");
+    if (fd < 0 || fd_write_all(fd, trajrun_init, EMBEDDED_SIZE(trajrun_init)) < 0 ||
+        fcntl(fd, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) < 0)
+        return error_errno(err, "cannot load trajrun-init");
+    init_fd = TAKE_FD(fd);
+    return 0;
+}
+
+static int make_store(struct jail *jail, struct error *err)
+{
+    AUTO_CLOSE int fd = -1;
+
+    if (scratch_make(&jail->scratch, err) < 0)
+        return -1;
+    fd = idmap_make_dir(&jail->map, jail->scratch.lock_fd, STORE_NAME, err);
+    jail->store_dir = path_join(jail->scratch.path, STORE_NAME);
+    return fd < 0 ? -1 : 0;
+}
+
+/* Returns the child's pid, or a negated errno. */
+static pid_t clone_child(const struct jail *jail, const struct jail_spec *spec, unsigned long flags,
+                         int channel)
+{
+    long pid;
+
+    flags |= spec->beside ? OWN_NAMESPACES : ALL_NAMESPACES;
+    pid = syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
+    if (pid == 0) {
+        close(jail->channel);
+        jail_child(jail, spec, channel, init_fd);
+    }
+    return pid < 0 ? -errno : (pid_t)pid;
+}
+
+/* A go-between can join another jail, which the runner itself must not do. And being a real fork,
+ * it frees the locks of the runner's other threads, which a bare clone would leave held. */
+static pid_t clone_by_go_between(const struct jail *jail, const struct jail_spec *spec, int channel)
+{
+    pid_t go_between = fork();
+    pid_t pid = -EIO;
+
+    if (go_between == 0) {
+        const int *fds = spec->beside ? spec->beside->fds : NULL;
+        bool joined = !fds || (setns(fds[JAIL_FD_USER], CLONE_NEWUSER) == 0 &&
+                               setns(fds[JAIL_FD_NETWORK], CLONE_NEWNET) == 0 &&
+                               setns(fds[JAIL_FD_MOUNTS], CLONE_NEWNS) == 0);
+
+        pid = joined ? clone_child(jail, spec, CLONE_PARENT, channel) : -errno;
+        _exit(channel_send(channel, &pid, sizeof(pid), NULL, 0) < 0);
+    }
+    if (go_between < 0)
+        return -errno;
+    if (process_wait(go_between) == 0)
+        channel_receive(jail->channel, &pid, sizeof(pid), NULL, 0);
+    return pid;
+}
+
+static int start_child(struct jail *jail, const struct jail_spec *spec, struct error *err)
+{
+    AUTO_CLOSE int child_end = -1;
+    int ends[2];
+    pid_t pid;
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_errno(err, "socketpair");
+    jail->channel = ends[0];
+    child_end = ends[1];
+    pid = spec->beside || !__libc_single_threaded ? clone_by_go_between(jail, spec, child_end)
+                                                  : clone_child(jail, spec, 0, child_end);
+    if (pid < 0) {
+        errno = -pid;
+        error_format_errno(err, "cannot make the jail's namespaces");
+        return -pid == EAGAIN || -pid == ENOMEM ? -1 : idmap_explain_refusal(err);
+    }
+    jail->pid = pid;
+    return spec->beside ? 0 : idmap_write(&jail->map, pid, err);
+}
+
+static int await_child(struct jail *jail, struct error *err)
+{
+    struct child_report report = { 0 };
+
+    if (channel_send(jail->channel, "", 1, NULL, 0) == 0 &&
+        channel_receive(jail->channel, &report, sizeof(report), jail->fds, JAIL_FD_COUNT) == 0 &&
+        !report.failed) {
+        /* init's first byte is 0, where a second report starts with its true "failed". */
+        if (channel_receive(jail->channel, &report, 1, NULL, 0) == 0 && !report.failed)
+            return 0;
+        channel_receive(jail->channel, (char *)&report + 1, sizeof(report) - 1, NULL, 0);
+    }
+    if (!report.failed)
+        return error_set(err, "the jail ended while it was starting");
+    *err = report.err;
+    return -1;
+}
+
+static int start(struct jail *jail, const struct jail_spec *spec, struct error *err)
+{
+    if (spec->beside)
+        jail->map = spec->beside->map;
+    else if ((spec->rootfs ? idmap_range : idmap_single)(&jail->map, err) < 0)
+        return -1;
+    if (jail_prepare(err) < 0)
+        return -1;
+    if (!spec->beside && limits_need_disk(&spec->limits, spec->rootfs) && make_store(jail, err) < 0)
+        return -1;
+    jail->cgroup = cgroup_make(&spec->limits, err);
+    if (!jail->cgroup || start_child(jail, spec, err) < 0 || await_child(jail, err) < 0)
+        return -1;
+    jail->watchdog = (struct watchdog){
+        .limits = spec->limits,
+        .user_fd = jail->fds[JAIL_FD_USER],
+        .proc_fd = jail->fds[JAIL_FD_PROC],
+        .store_fd = jail->fds[JAIL_FD_STORE],
+        .store_is_on_disk = jail->store_dir != NULL,
+    };
+    return 0;
+}
+
+struct jail *jail_start(const struct jail_spec *spec, struct error *err)
+{
+    struct jail *jail = xcalloc(1, sizeof(*jail));
+
+    jail->channel = -1;
+    for (size_t i = 0; i < JAIL_FD_COUNT; i++)
+        jail->fds[i] = -1;
+    if (start(jail, spec, err) < 0) {
+        jail_free(jail);
+        return NULL;
+    }
+    return jail;
+}
+
+int jail_take_listener(struct jail *jail, size_t index)
+{
+    return take_fd(&jail->fds[JAIL_FD_LISTENERS + index]);
+}
+
+int jail_root_fd(const struct jail *jail)
+{
+    return jail->fds[JAIL_FD_ROOT];
+}
+
+static void add_strings(struct buf *out, const struct strlist *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        buf_add(out, list->items[i], strlen(list->items[i]) + 1);
+}
+
+int jail_run(struct jail *jail, const struct jail_command *command, struct error *err)
+{
+    AUTO_CLOSE int null = open_in_root(jail_root_fd(jail), "/dev/null", O_RDWR, 0);
+    AUTO_BUF struct buf strings = { 0 };
+    struct init_request request = {
+        .user = command->user,
+        .argc = (uint32_t)command->argv->count,
+        .envc = (uint32_t)command->env->count,
+        .is_terminal = command->is_terminal,
+    };
+    struct init_event event;
+    int stdio[3];
+
+    for (size_t i = 0; i < ARRAY_LEN(stdio); i++)
+        stdio[i] = command->stdio[i] >= 0 ? command->stdio[i] : null;
+    buf_add(&strings, command->cwd, strlen(command->cwd) + 1);
+    add_strings(&strings, command->argv);
+    add_strings(&strings, command->env);
+    request.size = (uint32_t)strings.len;
+    if (channel_send(jail->channel, &request, sizeof(request), stdio, ARRAY_LEN(stdio)) < 0 ||
+        channel_send(jail->channel, strings.data, strings.len, NULL, 0) < 0 ||
+        channel_receive(jail->channel, &event, sizeof(event), NULL, 0) < 0)
+        return error_errno(err, "the jail has ended");
+    errno = event.value;
+    if (event.kind == INIT_NO_USER)
+        return error_errno(err, "cannot become user %u in the jail", command->user.uid);
+    if (event.kind == INIT_NO_FOLDER)
+        return error_errno(err, "cannot enter %s in the jail", command->cwd);
+    if (event.kind != INIT_STARTED)
+        return error_errno(err, "cannot start %s in the jail", command->argv->items[0]);
+    return 0;
+}
+
+int jail_wait_fd(const struct jail *jail)
+{
+    return jail->channel;
+}
+
+int jail_wait(struct jail *jail)
+{
+    struct init_event event;
+
+    return channel_receive(jail->channel, &event, sizeof(event), NULL, 0) < 0 ? SIGKILL
+                                                                              : event.value;
+}
+
+void jail_signal(struct jail *jail, int number)
+{
+    struct init_request request = { .signal = number };
+
+    channel_send(jail->channel, &request, sizeof(request), NULL, 0);
+}
+
+void jail_kill(struct jail *jail)
+{
+    if (!jail->pid)
+        return;
+    /* Pid 1 is reaped only after every other process of its namespace. */
+    kill(jail->pid, SIGKILL);
+    process_wait(jail->pid);
+    jail->pid = 0;
+}
+
+bool jail_is_alive(const struct jail *jail)
+{
+    return jail->pid != 0;
+}
+
+enum breach jail_check_limits(struct jail *jail, bool is_last)
+{
+    enum breach breach = cgroup_breach(jail->cgroup);
+
+    return breach ? breach : watchdog_check(&jail->watchdog, is_last);
+}
+
+struct visit {
+    int (*job)(int root_fd, void *argument, struct error *err);
+    int root_fd;
+    void *argument;
+};
+
+static int run_visit(void *argument, struct error *err)
+{
+    const struct visit *visit = argument;
+
+    umask(022);
+    return visit->job(visit->root_fd, visit->argument, err);
+}
+
+int jail_visit(const struct jail *jail, int (*job)(int root_fd, void *argument, struct error *err),
+               void *argument, struct error *err)
+{
+    return idmap_run(&jail->map, run_visit, &(struct visit){ job, jail_root_fd(jail), argument },
+                     err);
+}
+
+void jail_free(struct jail *jail)
+{
+    struct error ignored;
+
+    if (!jail)
+        return;
+    jail_kill(jail);
+    watchdog_stop(&jail->watchdog);
+    close_fd(&jail->channel);
+    for (size_t i = 0; i < JAIL_FD_COUNT; i++)
+        close_fd(&jail->fds[i]);
+    cgroup_remove(jail->cgroup);
+    if (jail->store_dir)
+        idmap_remove_dir(&jail->map, jail->scratch.lock_fd, STORE_NAME, &ignored);
+    scratch_remove(&jail->scratch);
+    free(jail->store_dir);
+    free(jail);
+}

@@ -1,0 +1,98 @@
+/* A jail: seven namespaces, a root of its own, a system-call allow-list and limits. Its pid 1 is
+ * trajrun-init, which holds nothing of ours and runs commands on request. It dies with the thread
+ * that started it. If any guard cannot be had, it does not start. */
+#pragma once
+
+#include "common/strlist.h"
+#include "common/tree.h"
+#include "sandbox/limits.h"
+
+#define JAIL_HOSTNAME "trajrun"
+/* The address that a jail's listeners have, inside its own network. */
+#define JAIL_LISTEN_ADDRESS "127.0.0.11"
+/* The user of a jail on the host's /usr. */
+#define JAIL_USER "agent"
+#define JAIL_HOME "/home/agent"
+
+enum { JAIL_MAX_LISTENERS = 2, JAIL_MAX_GROUPS = 32 };
+
+enum jail_mount_kind {
+    JAIL_FILES,       /* a read-only folder that holds files; without any, it hides what is there */
+    JAIL_FILES_AMONG, /* files, read-only, in a folder that keeps whatever else it has */
+    JAIL_COPY,        /* files, written into a folder that is made if need be; no mount */
+    JAIL_WRITABLE,    /* a folder that any user may write, at first holding files */
+    JAIL_HOST,        /* the host's file or folder source, read-only */
+};
+
+struct jail_mount {
+    enum jail_mount_kind kind;
+    const char *path;         /* absolute, and resolved inside the jail */
+    const struct tree *files; /* a new folder may have NULL */
+    const char *source;
+};
+
+struct jail;
+
+/* All borrowed until jail_start() returns. */
+struct jail_spec {
+    /* An image's root, under a throw-away overlay, with root and other users. If NULL, the jail
+     * has the host's /usr, one user with no capability, and nothing to write but /tmp, /var/tmp
+     * and its home. */
+    const char *rootfs;
+    /* Instead, the users, network and files of this jail, running or killed. Processes, mounts and
+     * limits are the new jail's own, and the other cannot reach them. */
+    const struct jail *beside;
+    const struct jail_mount *mounts; /* in order; a parent before what lies in it */
+    size_t mount_count;
+    const struct strlist *hidden; /* host paths that must not show through /usr; may be NULL */
+    uint16_t ports[JAIL_MAX_LISTENERS]; /* to listen on; 0 for none */
+    struct limits limits;
+    bool allow_debuggers; /* ptrace, among the jail's own processes */
+};
+
+struct jail_user {
+    uid_t uid;
+    gid_t gid;
+    gid_t groups[JAIL_MAX_GROUPS];
+    uint32_t group_count;
+};
+
+struct jail_command {
+    const struct strlist *argv; /* the program is looked for on env's PATH */
+    const struct strlist *env;
+    const char *cwd;
+    struct jail_user user;
+    int stdio[3];     /* stay the caller's; -1 for /dev/null */
+    bool is_terminal; /* make stdio[0] its controlling terminal */
+};
+
+/* Does the work that all jails share, so that each forked worker need not. */
+int jail_prepare(struct error *err);
+/* The caller ends the result with jail_free(). */
+struct jail *jail_start(const struct jail_spec *spec, struct error *err);
+/* The socket that listens on spec's ports[index]. The caller owns it. */
+int jail_take_listener(struct jail *jail, size_t index);
+/* Borrowed: the jail's "/", for open_in_root(). It outlives jail_kill(). */
+int jail_root_fd(const struct jail *jail);
+
+/* Starts the jail's command. One runs at a time; what it leaves behind lives on. */
+int jail_run(struct jail *jail, const struct jail_command *command, struct error *err);
+/* Borrowed: becomes readable when jail_wait() would not block. */
+int jail_wait_fd(const struct jail *jail);
+/* The command's wait status. If the whole jail died, that of a SIGKILL. */
+int jail_wait(struct jail *jail);
+/* Signals the command's process group. */
+void jail_signal(struct jail *jail, int number);
+/* Ends every process, and returns when they are gone. The files stay. */
+void jail_kill(struct jail *jail);
+/* False once jail_kill() has been called. */
+bool jail_is_alive(const struct jail *jail);
+
+/* Call about ten times a second, and with is_last once the command has ended. */
+enum breach jail_check_limits(struct jail *jail, bool is_last);
+/* Calls job in a child that may read and write any of the jail's files, and returns its result.
+ * What it makes belongs to the jail's root, or its one user. */
+int jail_visit(const struct jail *jail, int (*job)(int root_fd, void *argument, struct error *err),
+               void *argument, struct error *err);
+/* Kills it, and removes all that it had. Accepts NULL. */
+void jail_free(struct jail *jail);

@@ -1,0 +1,181 @@
+/* From the clone to the exec of init. The order of the steps matters, and each says why. */
+#include "common/file.h"
+#include "common/process.h"
+#include "sandbox/channel.h"
+#include "sandbox/jail_private.h"
+#include "sandbox/root.h"
+#include "sandbox/syscalls.h"
+
+#include <arpa/inet.h>
+#include <linux/close_range.h>
+#include <net/if.h>
+#include <netinet/tcp.h>
+#include <sched.h>
+#include <sys/capability.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* What root needs, within its own namespace, for apt, chown, useradd, su and port 80. */
+static const cap_value_t image_capabilities[] = {
+    CAP_CHOWN,  CAP_DAC_OVERRIDE, CAP_FOWNER, CAP_FSETID,
+    CAP_SETUID, CAP_SETGID,       CAP_KILL,   CAP_NET_BIND_SERVICE,
+};
+
+static int open_namespaces(int *fds, struct error *err)
+{
+    fds[JAIL_FD_USER] = open("/proc/self/ns/user", O_RDONLY | O_CLOEXEC);
+    fds[JAIL_FD_MOUNTS] = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+    fds[JAIL_FD_NETWORK] = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+    if (fds[JAIL_FD_USER] < 0 || fds[JAIL_FD_MOUNTS] < 0 || fds[JAIL_FD_NETWORK] < 0)
+        return error_errno(err, "cannot open the jail's namespaces");
+    return 0;
+}
+
+static int start_loopback(struct error *err)
+{
+    AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING };
+
+    if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0)
+        return error_errno(err, "cannot start the jail's loopback");
+    return 0;
+}
+
+static int listen_on(uint16_t port, struct error *err)
+{
+    AUTO_CLOSE int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    struct sockaddr_in address = { .sin_family = AF_INET, .sin_port = htons(port) };
+    int on = 1;
+
+    inet_pton(AF_INET, JAIL_LISTEN_ADDRESS, &address.sin_addr);
+    if (fd < 0 || setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) < 0 ||
+        bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 || listen(fd, 256) < 0)
+        return error_errno(err, "cannot listen in the jail");
+    return TAKE_FD(fd);
+}
+
+/* Lowers a limit for good. A host's lower one stays. */
+static int lower_limit(__rlimit_resource_t resource, rlim_t value)
+{
+    struct rlimit limit;
+
+    if (getrlimit(resource, &limit) < 0)
+        return -1;
+    limit.rlim_cur = limit.rlim_max = MIN(value, limit.rlim_max);
+    return setrlimit(resource, &limit);
+}
+
+static int lower_limits(const struct limits *limits, struct error *err)
+{
+    /* A core limit of exactly 1 also keeps a crash from the host's core-dump handler. The process
+     * limit is a little high, so that the watchdog sees the real one passed. */
+    if (lower_limit(RLIMIT_CORE, 1) < 0 || lower_limit(RLIMIT_NOFILE, 16384) < 0 ||
+        lower_limit(RLIMIT_NPROC, limits->processes + limits->processes / 4) < 0 ||
+        lower_limit(RLIMIT_RTPRIO, 0) < 0 || lower_limit(RLIMIT_NICE, 0) < 0)
+        return error_errno(err, "cannot set the jail's limits");
+    if (cgroups_version(CONTROLLER_CPU) || limits->seconds <= 0)
+        return 0;
+    if (lower_limit(RLIMIT_CPU, (rlim_t)(MAX(1, limits->cpus) * limits->seconds) + 5) < 0)
+        return error_errno(err, "cannot set the jail's limits");
+    return 0;
+}
+
+static int drop_capabilities(bool has_image, struct error *err)
+{
+    int count = has_image ? (int)ARRAY_LEN(image_capabilities) : 0;
+    cap_t kept = must_allocate(cap_init());
+    int result = 0;
+
+    if (count) {
+        result |= cap_set_flag(kept, CAP_PERMITTED, count, image_capabilities, CAP_SET);
+        result |= cap_set_flag(kept, CAP_EFFECTIVE, count, image_capabilities, CAP_SET);
+    }
+    for (cap_value_t capability = 0; capability < cap_max_bits(); capability++) {
+        cap_flag_value_t is_kept = CAP_CLEAR;
+
+        cap_get_flag(kept, capability, CAP_PERMITTED, &is_kept);
+        if (is_kept == CAP_CLEAR)
+            result |= cap_drop_bound(capability);
+    }
+    result |= cap_set_proc(kept);
+    result |= prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    cap_free(kept);
+    return result ? error_errno(err, "cannot drop capabilities") : 0;
+}
+
+/* Returns how many descriptors it put in fds. */
+static int build(const struct jail *jail, const struct jail_spec *spec, int *fds, struct error *err)
+{
+    int count = JAIL_FD_LISTENERS;
+    struct root root;
+
+    umask(022);
+    /* The cgroup namespace is rooted where the process is when it is made. */
+    if (cgroup_join(jail->cgroup, err) < 0)
+        return -1;
+    if (unshare(CLONE_NEWCGROUP) < 0 || sethostname(JAIL_HOSTNAME, strlen(JAIL_HOSTNAME)) < 0 ||
+        setdomainname("", 0) < 0) {
+        error_format_errno(err, "cannot set up the jail's namespaces");
+        return idmap_explain_refusal(err);
+    }
+    if (root_gather(&root, spec, jail->map.is_range, jail->store_dir, err) < 0 ||
+        idmap_enter(&jail->map, err) < 0 || root_enter(&root, err) < 0 ||
+        open_namespaces(fds, err) < 0 || (!spec->beside && start_loopback(err) < 0))
+        return -1;
+    fds[JAIL_FD_ROOT] = root.root_fd;
+    fds[JAIL_FD_PROC] = root.proc_fd;
+    fds[JAIL_FD_STORE] = root.store_fd;
+    for (size_t i = 0; i < JAIL_MAX_LISTENERS && spec->ports[i]; i++)
+        if ((fds[count++] = listen_on(spec->ports[i], err)) < 0)
+            return -1;
+    return count;
+}
+
+/* Leaves the channel at CHANNEL_FD, /dev/null below it, and all else to close at the exec. */
+static int arrange_descriptors(int *channel, int *init_fd, struct error *err)
+{
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+    null = fcntl(null, F_DUPFD_CLOEXEC, CHANNEL_FD + 1);
+    *init_fd = fcntl(*init_fd, F_DUPFD_CLOEXEC, CHANNEL_FD + 1);
+    *channel = fcntl(*channel, F_DUPFD_CLOEXEC, CHANNEL_FD + 1);
+    for (int fd = 0; fd <= CHANNEL_FD; fd++)
+        if (dup2(fd == CHANNEL_FD ? *channel : null, fd) < 0)
+            return error_errno(err, "cannot arrange the jail's descriptors");
+    if (syscall(SYS_close_range, CHANNEL_FD + 1, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
+        return error_errno(err, "close_range (Linux 5.15 or later is needed)");
+    return 0;
+}
+
+void jail_child(const struct jail *jail, const struct jail_spec *spec, int channel, int init_fd)
+{
+    static char *const argv[] = { "trajrun-init", NULL };
+    static char *const no_environment[] = { NULL };
+    struct child_report report = { 0 };
+    struct error *err = &report.err;
+    int fds[JAIL_FD_COUNT];
+    int count;
+    char go;
+
+    /* Leaving the terminal's session comes first, so that Ctrl-C is the runner's to handle. The
+     * runner says go once it has written the id maps. */
+    if (setsid() < 0 || fd_read_exactly(channel, &go, 1) < 0)
+        _exit(1);
+    process_reset_signals();
+    count = build(jail, spec, fds, err);
+    if (count >= 0 && channel_send(channel, &report, sizeof(report), fds, (size_t)count) == 0 &&
+        arrange_descriptors(&channel, &init_fd, err) == 0 &&
+        lower_limits(&spec->limits, err) == 0 && drop_capabilities(jail->map.is_range, err) == 0 &&
+        syscalls_restrict(spec->allow_debuggers, err) == 0) {
+        /* The exec sheds the runner's memory, which holds the key and the fixtures. */
+        syscall(SYS_execveat, init_fd, "", argv, no_environment, AT_EMPTY_PATH);
+        error_format_errno(err, "cannot execute trajrun-init");
+    }
+    report.failed = true;
+    channel_send(channel, &report, sizeof(report), NULL, 0);
+    _exit(1);
+}

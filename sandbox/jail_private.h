@@ -1,0 +1,41 @@
+/* What the two sides of jail_start() share. */
+#pragma once
+
+#include "sandbox/cache.h"
+#include "sandbox/cgroup.h"
+#include "sandbox/jail.h"
+#include "sandbox/watchdog.h"
+
+/* The descriptors that the child passes out, in order. The namespaces' keep its files and network
+ * there once its processes are gone. */
+enum jail_fd {
+    JAIL_FD_USER,
+    JAIL_FD_MOUNTS,
+    JAIL_FD_NETWORK,
+    JAIL_FD_ROOT,
+    JAIL_FD_PROC,
+    JAIL_FD_STORE,
+    JAIL_FD_LISTENERS,
+    JAIL_FD_COUNT = JAIL_FD_LISTENERS + JAIL_MAX_LISTENERS,
+};
+
+struct jail {
+    pid_t pid; /* 0 once it is gone */
+    int channel;
+    int fds[JAIL_FD_COUNT];
+    struct idmap map;
+    struct cgroup *cgroup;
+    struct scratch scratch;
+    char *store_dir; /* in scratch; NULL if the jail writes to memory */
+    struct watchdog watchdog;
+};
+
+/* The child sends one that is not failed, with the descriptors, and then executes init. */
+struct child_report {
+    bool failed;
+    struct error err;
+};
+
+/* Runs in the new namespaces, and ends as trajrun-init, which is init_fd. */
+_Noreturn void jail_child(const struct jail *jail, const struct jail_spec *spec, int channel,
+                          int init_fd);

@@ -1,0 +1,28 @@
+/* Builds a jail's file system, in the child that will become its pid 1. The child then executes or
+ * exits, so nothing here is freed. */
+#pragma once
+
+#include "sandbox/jail.h"
+
+struct root_mount {
+    struct jail_mount spec;
+    int fd;
+};
+
+struct root {
+    const struct jail_spec *spec;
+    bool has_image;
+    struct root_mount *mounts; /* ours, then the spec's */
+    size_t mount_count;
+    int lower_fd;
+    int store_fd; /* holds all that the jail writes */
+    int root_fd;
+    int proc_fd;
+};
+
+/* Opens what the root takes from the host. This comes before the change of user, while the child
+ * can still pass through the runner's folders. store_dir is on disk, or NULL for a tmpfs. */
+int root_gather(struct root *root, const struct jail_spec *spec, bool has_image,
+                const char *store_dir, struct error *err);
+/* Mounts it all, and pivots into it. */
+int root_enter(struct root *root, struct error *err);

@@ -1,0 +1,193 @@
+#include "sandbox/syscalls.h"
+
+#include "common/file.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/netlink.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A name that this architecture or this libseccomp does not have is passed over. */
+static const char allowed[] =
+    /* files */
+    "access chdir chmod chown close close_range copy_file_range creat dup dup2 dup3 faccessat "
+    "faccessat2 fadvise64 fchdir fchmod fchmodat fchmodat2 fchown fchownat fcntl fdatasync "
+    "fgetxattr flistxattr flock fremovexattr fsetxattr fstat fstatfs fsync ftruncate futimesat "
+    "getcwd getdents getdents64 getxattr inotify_add_watch inotify_init inotify_init1 "
+    "inotify_rm_watch io_cancel io_destroy io_getevents io_pgetevents io_setup io_submit ioctl "
+    "lchown lgetxattr link linkat listxattr llistxattr lremovexattr lseek lsetxattr lstat "
+    "memfd_create mkdir mkdirat mknod mknodat newfstatat open openat openat2 pipe pipe2 pread64 "
+    "preadv preadv2 pwrite64 pwritev pwritev2 read readahead readlink readlinkat readv "
+    "removexattr rename renameat renameat2 rmdir sendfile setxattr splice stat statfs statx "
+    "symlink symlinkat sync_file_range tee truncate umask unlink unlinkat utime utimensat utimes "
+    "write writev "
+    /* memory */
+    "brk get_mempolicy madvise membarrier mincore mlock mlock2 mlockall mmap mprotect mremap "
+    "msync munlock munlockall munmap pkey_alloc pkey_free pkey_mprotect "
+    /* processes and users */
+    "arch_prctl capget capset clone execve execveat exit exit_group fork get_robust_list getcpu "
+    "getegid geteuid getgid getgroups getpgid getpgrp getpid getppid getpriority getrandom "
+    "getresgid getresuid getrlimit getrusage getsid gettid getuid ioprio_get ioprio_set "
+    "landlock_add_rule landlock_create_ruleset landlock_restrict_self personality pidfd_open "
+    "prctl prlimit64 process_vm_readv process_vm_writev ptrace rseq sched_get_priority_max "
+    "sched_get_priority_min sched_getaffinity sched_getattr sched_getparam sched_getscheduler "
+    "sched_rr_get_interval sched_setaffinity sched_setattr sched_setparam sched_setscheduler "
+    "sched_yield seccomp set_robust_list set_tid_address setfsgid setfsuid setgid setgroups "
+    "setpgid setpriority setregid setresgid setresuid setreuid setrlimit setsid setuid sysinfo "
+    "uname unshare vfork wait4 waitid "
+    /* signals, time and waiting */
+    "alarm clock_getres clock_gettime clock_nanosleep epoll_create epoll_create1 epoll_ctl "
+    "epoll_pwait epoll_pwait2 epoll_wait eventfd eventfd2 futex futex_waitv getitimer "
+    "gettimeofday kill nanosleep pause pidfd_send_signal poll ppoll pselect6 restart_syscall "
+    "rt_sigaction rt_sigpending rt_sigprocmask rt_sigqueueinfo rt_sigreturn rt_sigsuspend "
+    "rt_sigtimedwait rt_tgsigqueueinfo select setitimer sigaltstack signalfd signalfd4 tgkill "
+    "time timer_create timer_delete timer_getoverrun timer_gettime timer_settime timerfd_create "
+    "timerfd_gettime timerfd_settime times tkill "
+    /* sockets and IPC, all within the jail's own namespaces */
+    "accept accept4 bind connect getpeername getsockname getsockopt listen mq_getsetattr "
+    "mq_notify mq_open mq_timedreceive mq_timedsend mq_unlink msgctl msgget msgrcv msgsnd "
+    "recvfrom recvmmsg recvmsg semctl semget semop semtimedop sendmmsg sendmsg sendto setsockopt "
+    "shmat shmctl shmdt shmget shutdown socket socketpair";
+
+/* What is in neither list gets ENOSYS, from which programs fall back to an older call. That goes
+ * for clone3, whose flags a filter cannot read. */
+static const struct {
+    const char *names;
+    int errnum;
+} answered[] = {
+    { "acct add_key adjtimex bpf chroot clock_adjtime clock_settime delete_module finit_module "
+      "fsconfig fsmount fsopen fspick init_module io_uring_enter io_uring_register io_uring_setup "
+      "kexec_load keyctl mount mount_setattr move_mount open_by_handle_at open_tree "
+      "perf_event_open pivot_root quotactl reboot request_key setdomainname sethostname setns "
+      "settimeofday swapoff swapon syslog umount2 userfaultfd",
+      EPERM },
+    /* It could claim a whole disk between two looks of the watchdog. libc writes instead. */
+    { "fallocate", EOPNOTSUPP },
+    /* They would flush the host's disks, and nothing in a jail outlives it. */
+    { "sync syncfs", 0 },
+};
+
+static struct buf allow_list;
+static struct buf refusals[2]; /* by allow_debuggers */
+
+static int add_rules(scmp_filter_ctx filter, const char *names, uint32_t action)
+{
+    AUTO_FREE char *list = xstrdup(names);
+
+    for (char *rest = list, *name; (name = strsep(&rest, " "));) {
+        int number = seccomp_syscall_resolve_name(name);
+
+        if (number >= 0 && seccomp_rule_add(filter, action, number, 0) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int build_allow_list(scmp_filter_ctx filter)
+{
+    int result = add_rules(filter, allowed, SCMP_ACT_ALLOW);
+
+    for (size_t i = 0; i < ARRAY_LEN(answered); i++)
+        result |=
+            add_rules(filter, answered[i].names, SCMP_ACT_ERRNO((unsigned)answered[i].errnum));
+    /* A binary tree loads four times as fast as a list. */
+    return result | seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
+}
+
+/* The kernel reads only the low 32 bits of an int, so only those may be compared. */
+static struct scmp_arg_cmp int_is(unsigned index, uint32_t value)
+{
+    return SCMP_CMP(index, SCMP_CMP_MASKED_EQ, UINT32_MAX, value);
+}
+
+static int refuse_families(scmp_filter_ctx filter, int call)
+{
+    uint32_t refuse = SCMP_ACT_ERRNO(EAFNOSUPPORT);
+    int result = seccomp_rule_add(filter, refuse, call, 1, SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
+
+    for (uint32_t family = 0; family < AF_NETLINK; family++)
+        if (family != AF_UNIX && family != AF_INET && family != AF_INET6)
+            result |= seccomp_rule_add(filter, refuse, call, 1, SCMP_A0(SCMP_CMP_EQ, family));
+    return result | seccomp_rule_add(filter, refuse, call, 2, SCMP_A0(SCMP_CMP_EQ, AF_NETLINK),
+                                     SCMP_A2(SCMP_CMP_NE, NETLINK_ROUTE));
+}
+
+/* These stand in a filter of their own, as libseccomp drops a rule on arguments that stands beside
+ * a plain allow. */
+static int build_refusals(scmp_filter_ctx filter, bool allow_debuggers)
+{
+    static const uint32_t namespaces[] = { CLONE_NEWUSER,  CLONE_NEWNS,  CLONE_NEWPID,
+                                           CLONE_NEWNET,   CLONE_NEWIPC, CLONE_NEWUTS,
+                                           CLONE_NEWCGROUP };
+    uint32_t refuse = SCMP_ACT_ERRNO(EPERM);
+    int result = refuse_families(filter, SCMP_SYS(socket));
+
+    result |= refuse_families(filter, SCMP_SYS(socketpair));
+    for (size_t i = 0; i < ARRAY_LEN(namespaces); i++) {
+        struct scmp_arg_cmp has_flag = SCMP_A0(SCMP_CMP_MASKED_EQ, namespaces[i], namespaces[i]);
+
+        result |= seccomp_rule_add(filter, refuse, SCMP_SYS(clone), 1, has_flag);
+        result |= seccomp_rule_add(filter, refuse, SCMP_SYS(unshare), 1, has_flag);
+    }
+    result |= seccomp_rule_add(filter, refuse, SCMP_SYS(ioctl), 1, int_is(1, TIOCSTI));
+    result |= seccomp_rule_add(filter, refuse, SCMP_SYS(ioctl), 1, int_is(1, TIOCLINUX));
+    if (!allow_debuggers)
+        result |= add_rules(filter, "ptrace process_vm_readv process_vm_writev", refuse);
+    return result;
+}
+
+/* Frees filter. A call in a foreign ABI, whose numbers mean other things, ends the process. */
+static int export_filter(scmp_filter_ctx filter, int built, struct buf *out, struct error *err)
+{
+    AUTO_CLOSE int fd = memfd_create("filter", MFD_CLOEXEC);
+    bool failed = built < 0 || fd < 0 ||
+                  seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS) < 0 ||
+                  seccomp_export_bpf(filter, fd) < 0 || lseek(fd, 0, SEEK_SET) < 0;
+
+    seccomp_release(filter);
+    if (failed)
+        return error_set(err, "libseccomp cannot build the jail's filter; the kernel must be "
+                              "Linux 5.15 or later, with CONFIG_SECCOMP_FILTER");
+    return fd_read_all(fd, BPF_MAXINSNS * sizeof(struct sock_filter), out, err);
+}
+
+int syscalls_compile(struct error *err)
+{
+    scmp_filter_ctx filter;
+
+    for (size_t debuggers = 0; debuggers < ARRAY_LEN(refusals); debuggers++) {
+        if (refusals[debuggers].len)
+            continue;
+        filter = seccomp_init(SCMP_ACT_ALLOW);
+        if (export_filter(filter, build_refusals(filter, debuggers), &refusals[debuggers], err) < 0)
+            return -1;
+    }
+    if (allow_list.len)
+        return 0;
+    filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
+    return export_filter(filter, build_allow_list(filter), &allow_list, err);
+}
+
+static int load(const struct buf *filter, struct error *err)
+{
+    struct sock_fprog program = {
+        .len = (unsigned short)(filter->len / sizeof(struct sock_filter)),
+        .filter = (struct sock_filter *)filter->data,
+    };
+
+    if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) < 0)
+        return error_errno(err, "cannot load the seccomp filter");
+    return 0;
+}
+
+int syscalls_restrict(bool allow_debuggers, struct error *err)
+{
+    return load(&refusals[allow_debuggers], err) < 0 ? -1 : load(&allow_list, err);
+}
