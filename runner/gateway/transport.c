@@ -1,5 +1,6 @@
 #include "runner/gateway/transport.h"
 
+#include "common/file.h"
 #include "runner/gateway/sse.h"
 #include "runner/gateway/timer.h"
 #include "runner/gateway/url.h"
@@ -236,12 +237,26 @@ struct transport *transport_new(struct event_base *base, const struct model_sett
     return transport;
 }
 
-static void set_from_environment(CURL *easy, CURLoption option, const char *variable)
+/* A machine often sets one of the two files already, and the user then sets the other. */
+static void trust_certificates(CURL *easy)
 {
-    const char *value = getenv(variable);
+    static const char *const variables[] = { "SSL_CERT_FILE", "CURL_CA_BUNDLE" };
+    const char *folder = getenv("SSL_CERT_DIR");
+    AUTO_BUF struct buf certificates = { 0 };
+    struct error ignored;
 
-    if (value && *value)
-        curl_easy_setopt(easy, option, value);
+    for (size_t i = 0; i < ARRAY_LEN(variables); i++) {
+        const char *path = getenv(variables[i]);
+
+        if (path && file_read(AT_FDCWD, path, 16 * MIB, &certificates, &ignored) == 0)
+            buf_add_char(&certificates, '\n');
+    }
+    if (certificates.len)
+        curl_easy_setopt(
+            easy, CURLOPT_CAINFO_BLOB,
+            (&(struct curl_blob){ certificates.data, certificates.len, CURL_BLOB_COPY }));
+    if (folder && *folder)
+        curl_easy_setopt(easy, CURLOPT_CAPATH, folder);
 }
 
 static void set_destination(CURL *easy, const char *base_url)
@@ -256,9 +271,7 @@ static void set_destination(CURL *easy, const char *base_url)
 #endif
     if (url_is_loopback(url))
         curl_easy_setopt(easy, CURLOPT_PROXY, "");
-    set_from_environment(easy, CURLOPT_CAINFO, "SSL_CERT_FILE");
-    set_from_environment(easy, CURLOPT_CAINFO, "CURL_CA_BUNDLE");
-    set_from_environment(easy, CURLOPT_CAPATH, "SSL_CERT_DIR");
+    trust_certificates(easy);
 }
 
 void transport_send(struct transport *transport, const cJSON *body)
