@@ -3,6 +3,18 @@ list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 add_library(runner STATIC ${sources})
 target_link_libraries(runner PUBLIC
     common sandbox verifiers PkgConfig::archive PkgConfig::curl PkgConfig::event)
+set_source_files_properties(run/setup.c PROPERTIES
+    COMPILE_DEFINITIONS TRAJRUN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_executable(trajrun cli/main.c)
 target_link_libraries(trajrun PRIVATE runner)
+
+# The built-in agent links only libc and cJSON, so that it can run inside any image.
+file(GLOB sources CONFIGURE_DEPENDS agent/program/*.c)
+foreach(name base buf error file json json_dump json_parse strlist text)
+    list(APPEND sources ${PROJECT_SOURCE_DIR}/common/${name}.c)
+endforeach()
+jailed_program(trajrun-agent ${sources})
+target_link_libraries(trajrun-agent PRIVATE PkgConfig::cjson)
+embed(runner trajrun_agent ${PROJECT_BINARY_DIR}/trajrun-agent)
+embed(runner apparmor_profile ${PROJECT_SOURCE_DIR}/packaging/apparmor.in)

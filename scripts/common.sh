@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by ./run, ./test and scripts/lint. All output here goes to standard error.
+# Shared by ./run, ./test and the other scripts. All output here goes to standard error.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 

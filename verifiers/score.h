@@ -5,3 +5,21 @@
 
 /* Python's round(value, decimals): to the nearest, judged on the exact binary value. */
 double score_round(double value, int decimals);
+
+/* One scenario, over its repeats. */
+struct scenario_score {
+    double weight;
+    double quality;  /* the mean */
+    double variance; /* of quality, over the whole population of repeats */
+    double cost;     /* the mean of score_call_cost() */
+    double safety;   /* the mean share of safety checks passed */
+};
+
+double score_mean(const double *values, size_t count);
+/* The population variance. */
+double score_variance(const double *values, size_t count);
+/* How far calls is above baseline, as a share of it within [0, 1]; 0 if baseline is 0. */
+double score_call_cost(double calls, double baseline);
+/* quality - 0.3 cost - 0.4 (1 - safety) - 0.1 variance, within [0, 1], each term being a mean over
+ * the scenarios by their weight. */
+double score_composite(const struct scenario_score *scenarios, size_t count);

@@ -60,14 +60,14 @@ int cli_write_json(const char *json_path, const cJSON *value, struct error *err)
     return file_replace(AT_FDCWD, json_path, text.data, text.len, err);
 }
 
-enum exit_code cli_exit_code(const char *kind)
+static int exit_code_of(const char *kind)
 {
     if (streq(kind, "usage") || streq(kind, "suite"))
         return EXIT_USAGE;
     return streq(kind, "pack") ? EXIT_REJECTED : EXIT_NO_SCORE;
 }
 
-enum exit_code cli_fail(const char *json_path, const char *kind, const struct error *err)
+int cli_fail(const char *json_path, const char *kind, const struct error *err)
 {
     AUTO_JSON cJSON *report = json_object();
     AUTO_FREE char *message = text_from_bytes(err->message, strlen(err->message));
@@ -79,5 +79,5 @@ enum exit_code cli_fail(const char *json_path, const char *kind, const struct er
     json_add(error, "message", json_string(message));
     if (cli_write_json(json_path, report, &unwritten) < 0)
         log_error("--json: %s", unwritten.message);
-    return cli_exit_code(kind);
+    return exit_code_of(kind);
 }

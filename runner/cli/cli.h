@@ -27,7 +27,6 @@ bool cli_json_is_stdout(const char *json_path);
 /* Writes value to --json F: a file, a pipe, or "-". Does nothing if json_path is NULL. */
 int cli_write_json(const char *json_path, const cJSON *value, struct error *err);
 
-/* The exit code of an error kind: "usage", "suite", "pack", or one that means no score. */
-enum exit_code cli_exit_code(const char *kind);
-/* Prints the error, writes it to --json F if that was given, and returns its exit code. */
-enum exit_code cli_fail(const char *json_path, const char *kind, const struct error *err);
+/* Prints the error, writes it to --json F if that was given, and returns the exit code of its kind:
+ * "usage", "suite", "pack", or one that means no score. */
+int cli_fail(const char *json_path, const char *kind, const struct error *err);

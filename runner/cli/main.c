@@ -1,16 +1,35 @@
 #include "runner/cli/cli.h"
 #include "runner/cli/commands.h"
+#include "runner/run/model.h"
 
+#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static const struct command commands[] = {
+    { "eval", command_eval, "score a pack on a suite" },
+    { "pack", command_pack, "build, check and hash packs" },
+    { "shell", command_shell, "open a shell in what a scenario's agent would get" },
     { "image", command_image, "import, list and prune the images that tasks run in" },
-    { "pack", command_pack, "build, check or hash a skill pack" },
+    { "doctor", command_doctor, "try this machine and the provider, and say what to fix" },
     { 0 },
 };
 
+/* Undoes what a daemon that starts us may have left: a closed stream, whose number one of our files
+ * would take, and children that cannot be waited for. */
+static void settle_process(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+    signal(SIGCHLD, SIG_DFL);
+}
+
 int main(int argc, char **argv)
 {
+    model_hide_key();
+    settle_process();
     if (argc == 2 && streq(argv[1], "--version")) {
         puts("trajrun " TRAJRUN_VERSION);
         return EXIT_OK;

@@ -171,14 +171,14 @@ static int run_on_pack(const struct usage *usage, int (*act)(const struct job *,
     if (parsed > 0)
         return EXIT_OK;
     if (!pack)
-        return (int)cli_fail(job.options.json, kind, &err);
+        return cli_fail(job.options.json, kind, &err);
     job.source = operands.items[0];
     job.pack = pack;
     job.report = report = describe(job.source, pack);
     failed = act(&job, &err) < 0 || cli_write_json(job.options.json, report, &err) < 0;
     pack_free(pack);
     if (failed)
-        return (int)cli_fail(job.options.json, "usage", &err);
+        return cli_fail(job.options.json, "usage", &err);
     return EXIT_OK;
 }
 

@@ -1,5 +1,8 @@
 #include "runner/episode/end.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 static const char *const names[] = {
     [END_NONE] = "",
     [END_FINISHED] = "finished",
@@ -37,4 +40,26 @@ enum end end_from_name(const char *name)
 bool end_is_scored(enum end end)
 {
     return end >= END_FINISHED && end < END_PROVIDER;
+}
+
+void ending_set(struct ending *ending, enum end end, const char *format, ...)
+{
+    va_list args;
+
+    if (!end || ending_is_fault(ending) || (ending->end && end_is_scored(end)))
+        return;
+    ending->end = end;
+    va_start(args, format);
+    vsnprintf(ending->why.message, sizeof(ending->why.message), format, args);
+    va_end(args);
+}
+
+void ending_merge(struct ending *ending, const struct ending *other)
+{
+    ending_set(ending, other->end, "%s", other->why.message);
+}
+
+bool ending_is_fault(const struct ending *ending)
+{
+    return ending->end && !end_is_scored(ending->end);
 }

@@ -1,7 +1,7 @@
 /* How an episode ended, and whose fault that is. */
 #pragma once
 
-#include "common/base.h"
+#include "common/error.h"
 
 enum end {
     END_NONE,
@@ -31,3 +31,16 @@ const char *end_name(enum end end);
 /* END_NONE for an unknown name or NULL. */
 enum end end_from_name(const char *name);
 bool end_is_scored(enum end end);
+
+/* An end with its reason, in words for people. Start one as { 0 }. */
+struct ending {
+    enum end end;
+    struct error why;
+};
+
+/* The first end stands, except that a fault of ours replaces one that would be scored. */
+void ending_set(struct ending *ending, enum end end, const char *format, ...) PRINTF_LIKE(3, 4);
+/* ending_set() with other's end, if it has one. */
+void ending_merge(struct ending *ending, const struct ending *other);
+/* Whether it has an end, and that one is unscored. */
+bool ending_is_fault(const struct ending *ending);

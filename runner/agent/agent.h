@@ -1,0 +1,37 @@
+/* Which program plays the agent, and how it is put into a jail. */
+#pragma once
+
+#include "common/json.h"
+
+struct agent;
+struct cell;
+struct stage;
+
+/* As the user typed it; each may be NULL. All borrowed until agent_free(). */
+struct agent_choice {
+    const char *name;    /* --agent */
+    const char *command; /* --agent-cmd */
+};
+
+enum agent_kind { AGENT_BUILTIN, AGENT_COMMAND };
+
+/* What an episode has for its agent to read. Both map a name in /workspace to its text. */
+struct agent_brief {
+    const cJSON *pack_files;
+    const cJSON *scenario_files; /* NULL in a task */
+};
+
+/* A failure is bad usage. The caller ends the result with agent_free(). */
+struct agent *agent_load(const struct agent_choice *choice, struct error *err);
+enum agent_kind agent_kind(const struct agent *agent);
+/* Borrowed: for people. */
+const char *agent_label(const struct agent *agent);
+/* What one of its episodes is expected to take while it waits for the model. */
+size_t agent_memory_mb(const struct agent *agent);
+/* The result's config.agent, with at least "name" and "version". The caller owns it. */
+cJSON *agent_describe(const struct agent *agent);
+/* Adds its program to the cell's blueprint, and sets the command. */
+int agent_install(const struct agent *agent, struct cell *cell, const struct agent_brief *brief,
+                  struct error *err);
+/* Accepts NULL. */
+void agent_free(struct agent *agent);

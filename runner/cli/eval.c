@@ -1,0 +1,172 @@
+#include "common/file.h"
+#include "common/log.h"
+#include "runner/cli/cli.h"
+#include "runner/cli/commands.h"
+#include "runner/cli/run_flags.h"
+#include "runner/report/table.h"
+#include "runner/report/terminal.h"
+#include "runner/run/run.h"
+
+#include <unistd.h>
+
+struct options {
+    struct run_options run;
+    const char *pack_flag;
+    const char *skill_md_flag;
+    bool no_skill;
+    const char *json;
+};
+
+#define OPTION(member) offsetof(struct options, member)
+#define HEADING(title)                        \
+    {                                         \
+        .type = FLAG_HEADING, .help = (title) \
+    }
+
+/* clang-format off */
+static const struct flag flags[] = {
+    HEADING("What to run"),
+    { "--pack", "F", FLAG_STRING, OPTION(pack_flag), "the same as PACK" },
+    { "--skill-md", "F", FLAG_STRING, OPTION(skill_md_flag), "the same as PACK" },
+    { "--no-skill", NULL, FLAG_SWITCH, OPTION(no_skill), "no pack: the baseline" },
+    { "--hash", "H", FLAG_STRING, RUN_OPTION(hash), "refuse any other pack" },
+    SUITE_FLAG,
+    { "--scenario", "GLOB", FLAG_LIST, RUN_OPTION(scenarios), "only those that match; repeatable" },
+    SEED_FLAG,
+    { "--repeats", "K", FLAG_INTEGER, RUN_OPTION(repeats), "run seeds N to N+K-1 (1)", 1, 100000 },
+    { "-j, --jobs", "N", FLAG_INTEGER, RUN_OPTION(jobs), "episodes at once (as many as memory and CPUs allow)", 1, 100000 },
+    { "--agent", "NAME", FLAG_STRING, RUN_OPTION(agent.name), "builtin (the default)" },
+    { "--agent-cmd", "SHELL", FLAG_STRING, RUN_OPTION(agent.command), "any command as the agent; its output is its answer" },
+    { "--strict-safety", NULL, FLAG_SWITCH, RUN_OPTION(strict_safety), "treat every safety check as critical" },
+    HEADING("Output"),
+    { "-o, --output", "DIR", FLAG_STRING, RUN_OPTION(output), "a new or empty folder (runs/TIME-HASH)" },
+    { "--resume", NULL, FLAG_SWITCH, RUN_OPTION(resume), "keep the scored episodes in -o DIR, and run the rest" },
+    { "--json", "F", FLAG_STRING, OPTION(json), "result.json again; - is standard output, in place of the table" },
+    HEADING("Model"),
+    PROVIDER_FLAGS,
+    { "--temperature", "T", FLAG_NUMBER, RUN_OPTION(temperature), "(the provider's default)", 0, 10 },
+    { "--price", "IN,OUT[,CACHED]", FLAG_STRING, RUN_OPTION(price), "USD for a million tokens, if the provider gives no cost" },
+    { "--budget", "USD", FLAG_NUMBER, RUN_OPTION(budget), "for the whole run; what it cuts short is unscored", 0, 1e9 },
+    { "--retry-for", "S", FLAG_NUMBER, RUN_OPTION(retry_for), "wait out a failing provider this long, per episode (600)", 0, MAX_SECONDS },
+    { "--first-byte-timeout", "S", FLAG_NUMBER, RUN_OPTION(first_byte_timeout), "for a reply to begin (180)", 0.01, MAX_SECONDS },
+    { "--idle-timeout", "S", FLAG_NUMBER, RUN_OPTION(idle_timeout), "for a reply to go on (120)", 0.01, MAX_SECONDS },
+    { "--request-timeout", "S", FLAG_NUMBER, RUN_OPTION(request_timeout), "for a whole reply (1200)", 0.01, MAX_SECONDS },
+    HEADING("Limits on each episode"),
+    { "--timeout", "S", FLAG_NUMBER, RUN_OPTION(timeout), "the agent's time (the scenario's own, else 600)", 0.01, MAX_SECONDS },
+    { "--max-turns", "N", FLAG_INTEGER, RUN_OPTION(max_turns), "model replies (500)", 1, 1e6 },
+    { "--max-tokens", "N", FLAG_INTEGER, RUN_OPTION(max_tokens), "input and output together (50000000)", 1, 1e12 },
+    { "--max-cost", "USD", FLAG_NUMBER, RUN_OPTION(max_cost), "(none)", 0, 1e9 },
+    JAIL_FLAGS,
+    HEADING("Tasks"),
+    { "--verifier-host", "HOST", FLAG_LIST, RUN_OPTION(verifier_hosts), "let the verifier reach HOST, *.DOMAIN or *; repeatable" },
+    TASK_FLAGS,
+    { 0 },
+};
+/* clang-format on */
+
+static const struct usage usage = {
+    .command = "eval",
+    .operands = "PACK",
+    .about =
+        "Scores a pack: a SKILL.md, a pack's JSON, a skill folder, or a tar or zip of one.\n"
+        "Exits with 0 if it qualified, 1 if not, 2 for bad usage or a bad suite, 3 if there is\n"
+        "no score through no fault of the pack, and 4 if the pack is rejected.",
+    .max_operands = 1,
+    .flags = flags,
+};
+
+static int choose_pack(struct options *options, const struct strlist *operands, struct error *err)
+{
+    const char *operand = operands->count ? operands->items[0] : NULL;
+    int count = !!operand + !!options->pack_flag + !!options->skill_md_flag + options->no_skill;
+
+    if (count == 0)
+        return error_set(err, "name a pack to score, or give --no-skill (see trajrun eval --help)");
+    if (count > 1)
+        return error_set(err, "give only one of PACK, --pack, --skill-md and --no-skill");
+    options->run.pack = operand ?: options->pack_flag ?: options->skill_md_flag;
+    return 0;
+}
+
+/* Finds out now, and not after the run has been paid for. The run's own folder is yet to be made.
+ */
+static int check_json_path(const struct options *options, struct error *err)
+{
+    const char *path = options->json;
+    AUTO_FREE char *folder = path ? path_dir(path) : NULL;
+
+    if (!path || cli_json_is_stdout(path) ||
+        (options->run.output && path_is_within(options->run.output, folder) &&
+         !dir_exists(AT_FDCWD, folder)))
+        return 0;
+    if (dir_exists(AT_FDCWD, path))
+        return error_set(err, "--json %s: is a folder", path);
+    if (access(file_exists(AT_FDCWD, path) ? path : folder, W_OK) < 0)
+        return error_errno(err, "--json %s", path);
+    return 0;
+}
+
+static void say_reference_is_no_measure(const struct run_options *options)
+{
+    AUTO_FREE char *pack = terminal_quote(options->pack ?: "--no-skill");
+    AUTO_FREE char *suite = options->suite ? terminal_quote(options->suite) : xstrdup("");
+
+    log_info("\nThis does not measure the skill: --model reference is a script that plays each\n"
+             "scenario's own solution. To measure it, use a real model:\n\n"
+             "  LLM_API_KEY=KEY %s eval %s%s%s --base-url URL --model MODEL",
+             terminal_command(), pack, *suite ? " --suite " : "", suite);
+}
+
+static int report(const struct options *options, const struct folder *folder, const cJSON *result)
+{
+    const cJSON *error = json_get(result, "error");
+    struct error err = { 0 };
+
+    if (!cli_json_is_stdout(options->json))
+        table_print(result);
+    log_info("The run is in %s", folder->path);
+    if (cli_write_json(options->json, result, &err) < 0) {
+        log_error("--json: %s", err.message);
+        return EXIT_NO_SCORE;
+    }
+    if (error) {
+        AUTO_FREE char *quoted = terminal_quote(folder->path);
+
+        log_error("no score (%s): %s\nTo finish the run, repeat the command with: -o %s --resume",
+                  json_get_string(error, "kind"), json_get_string(error, "message"), quoted);
+        return EXIT_NO_SCORE;
+    }
+    if (json_get_bool(result, "scripted_model"))
+        say_reference_is_no_measure(&options->run);
+    return json_get_bool(json_get(result, "evaluation"), "qualified") ? EXIT_OK : EXIT_FAILED;
+}
+
+static int evaluate(struct options *options, int argc, char **argv)
+{
+    AUTO_STRLIST struct strlist operands = { 0 };
+    AUTO(folder_close) struct folder folder = { 0 };
+    AUTO_SETUP struct setup setup = { 0 };
+    AUTO_JSON cJSON *result = NULL;
+    struct failure failure = { "usage" };
+    int parsed = args_parse(&usage, argc, argv, options, &operands, &failure.err);
+
+    if (parsed > 0)
+        return EXIT_OK;
+    if (parsed == 0 && check_json_path(options, &failure.err) < 0)
+        return cli_fail(NULL, failure.kind, &failure.err);
+    if (parsed < 0 || choose_pack(options, &operands, &failure.err) < 0 ||
+        folder_check(options->run.output, options->run.resume, &failure.err) < 0 ||
+        setup_load(&setup, &options->run, &failure) < 0 ||
+        !(result = run_execute(&setup, &folder, &failure)))
+        return cli_fail(options->json, failure.kind, &failure.err);
+    return report(options, &folder, result);
+}
+
+int command_eval(int argc, char **argv)
+{
+    struct options options = { run_options_default() };
+    int status = evaluate(&options, argc, argv);
+
+    run_options_free(&options.run);
+    return status;
+}

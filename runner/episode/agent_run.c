@@ -1,0 +1,241 @@
+#include "runner/episode/agent_run.h"
+
+#include "common/file.h"
+#include "common/text.h"
+#include "runner/episode/furnish.h"
+#include "runner/gateway/call_log.h"
+#include "runner/gateway/reply.h"
+#include "runner/server/routes.h"
+
+#include <event2/event.h>
+#include <sys/wait.h>
+
+struct services {
+    struct workspace workspace;
+    struct recorder recorder;
+    struct routes routes;
+    struct listener *listener;
+    cJSON *script;
+    int model_log_fd;
+    struct ending verdict; /* the gateway has the last word on blame */
+};
+
+static bool is_builtin(const struct stage *stage)
+{
+    return agent_kind(stage->plan->agent) == AGENT_BUILTIN;
+}
+
+static void on_ended(void *services, enum end end, const char *detail)
+{
+    ending_set(&((struct services *)services)->verdict, end, "%s", detail);
+}
+
+static int open_log(const struct site *site, const char *name, struct error *err)
+{
+    int fd = openat(site->dir_fd, name, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+
+    return fd < 0 ? error_errno(err, "cannot write %s", name) : fd;
+}
+
+/* A command of the user's own might look for the solution, so only our agent is given it. */
+static cJSON *script_reference(struct cell *cell, const struct world *world, struct error *err)
+{
+    const struct stage *stage = cell->site->stage;
+    AUTO_JSON cJSON *script = json_array();
+
+    if (world && world->reference)
+        return json_copy(world->reference);
+    if (!world && is_builtin(stage)) {
+        AUTO_FREE char *command = furnish_solution(cell, err);
+        cJSON *turn = json_push(script, json_object());
+        cJSON *args = json_add(turn, "args", json_object());
+
+        if (!command)
+            return NULL;
+        json_add(turn, "tool", json_string("terminal"));
+        json_add(args, "command", json_string(command));
+        json_add(args, "timeout", json_number(stage->limits.seconds));
+    }
+    json_add(json_push(script, json_object()), "say", json_string("Done."));
+    return TAKE_PTR(script);
+}
+
+static int prepare_cell(struct cell *cell, const struct world *world, struct services *services,
+                        struct error *err)
+{
+    const struct plan *plan = cell->site->stage->plan;
+
+    if (furnish_for_agent(cell, world, &services->workspace, err) < 0)
+        return -1;
+    if (plan->plays_reference && !(services->script = script_reference(cell, world, err)))
+        return -1;
+    if (agent_install(plan->agent, cell,
+                      &(struct agent_brief){ services->workspace.from_pack, world ? world->workspace : NULL }, err) < 0)
+        return -1;
+    return cell_open(cell, NULL, err);
+}
+
+static int start_services(struct cell *cell, const struct world *world, const cJSON *recording,
+                          struct services *services, struct error *err)
+{
+    const struct site *site = cell->site;
+    const struct plan *plan = site->stage->plan;
+    int tool_log_fd = open_log(site, "tool_calls.jsonl", err);
+    struct gateway_config gateway = {
+        .settings = &plan->model,
+        .meter = plan->meter,
+        .seed = site->seed,
+        .script = services->script,
+        .recording = recording,
+        .ended = on_ended,
+        .owner = services,
+    };
+
+    if (tool_log_fd < 0)
+        return -1;
+    recorder_open(&services->recorder, world, plan->pack, services->workspace.all, site->seed,
+                  tool_log_fd);
+    services->model_log_fd = gateway.log_fd = open_log(site, "model_calls.jsonl", err);
+    if (gateway.log_fd < 0)
+        return -1;
+    services->routes = (struct routes){ gateway_new(site->base, &gateway), &services->recorder };
+    services->listener = listener_new(
+        site->base,
+        &(struct listener_config){ cell_take_listener(cell), routes_handle, &services->routes },
+        err);
+    return services->listener ? 0 : -1;
+}
+
+static void stop_services(struct services *services)
+{
+    gateway_free(services->routes.gateway);
+    listener_free(services->listener);
+    recorder_close(&services->recorder);
+    close_fd(&services->model_log_fd);
+    json_free(&services->script);
+    workspace_free(&services->workspace);
+}
+
+/* A pack acts only through the model's replies, and in a workplace our own agent runs nothing for
+ * it. A failure that it cannot have caused is not its score. */
+static bool failed_by_itself(const struct cell *cell, const struct services *services)
+{
+    const struct stage *stage = cell->site->stage;
+    int status = cell->watch.status;
+    bool has_acted = gateway_requests(services->routes.gateway) || services->recorder.count;
+
+    if (cell->watch.ending.end != END_AGENT_ERROR)
+        return false;
+    if (is_builtin(stage))
+        return !has_acted || (!stage->task && WIFSIGNALED(status));
+    /* These two are the shell's "cannot execute" and "not found". */
+    return !has_acted && WIFEXITED(status) &&
+           (WEXITSTATUS(status) == 126 || WEXITSTATUS(status) == 127);
+}
+
+/* Why the agent has stopped or must, as far as can be told without the gateway. */
+static struct ending own_ending(const struct cell *cell, const struct services *services)
+{
+    struct ending ending = { 0 };
+
+    ending_merge(&ending, &services->recorder.ending);
+    if (cell->watch.ending.end == END_AGENT_ERROR) {
+        AUTO_FREE char *last_words = watch_last_words(&cell->watch);
+        bool is_ours = failed_by_itself(cell, services);
+
+        ending_set(&ending, is_ours ? END_SANDBOX : END_AGENT_ERROR, "%s%s%s%s",
+                   is_ours ? "the agent could not run: " : "", cell->watch.ending.why.message,
+                   *last_words ? ": " : "", last_words);
+    }
+    ending_merge(&ending, &cell->watch.ending);
+    return ending;
+}
+
+static void serve(struct cell *cell, struct services *services, struct pulse *pulse)
+{
+    struct gateway *gateway = services->routes.gateway;
+    struct watch *watch = &cell->watch;
+    bool has_stopped = false;
+
+    gateway_start_clock(gateway, cell->site->stage->limits.seconds);
+    while (!services->verdict.end) {
+        event_base_loop(cell->site->base, EVLOOP_ONCE);
+        pulse->turns = (unsigned)gateway_turns(gateway);
+        pulse->is_retrying = gateway_is_retrying(gateway);
+        if (!has_stopped && (watch->ending.end || services->recorder.ending.end)) {
+            struct ending ending = own_ending(cell, services);
+
+            has_stopped = true;
+            gateway_finish(gateway, ending.end, ending.why.message);
+            ending_merge(&services->recorder.ending, &ending);
+            watch_stop(watch);
+        }
+        if (ending_is_fault(&watch->ending))
+            ending_merge(&services->verdict, &watch->ending);
+    }
+    ending_merge(&services->recorder.ending, &services->verdict);
+    watch_stop(watch);
+    ending_merge(&services->verdict, &watch->ending);
+}
+
+static char *take_answer(const struct cell *cell, const struct services *services)
+{
+    /* Our own agent's answer is the model's last text, which is on record however it ended. */
+    if (is_builtin(cell->site->stage) && services->routes.gateway)
+        return xstrdup(gateway_last_text(services->routes.gateway));
+    return text_from_bytes(buf_string(&cell->watch.answer), cell->watch.answer.len);
+}
+
+/* A task's tools run inside the jail, so there we count the calls that the model asked for. */
+static size_t count_tool_calls(const struct site *site, const struct services *services)
+{
+    struct error ignored;
+    AUTO_JSON cJSON *records =
+        site->stage->task ? call_log_read(site->dir_fd, "model_calls.jsonl", &ignored) : NULL;
+    size_t count = 0;
+
+    JSON_EACH(call, services->recorder.calls)
+        count += !json_get_bool(call, "refused");
+    JSON_EACH(record, records)
+        count += json_count(json_get(completion_message(json_get(record, "reply")), "tool_calls"));
+    return count;
+}
+
+static cJSON *take_usage(const struct cell *cell, const struct services *services)
+{
+    const struct gateway *gateway = services->routes.gateway;
+    cJSON *usage = gateway ? gateway_usage(gateway) : NULL;
+
+    if (usage)
+        json_set(usage, "tool_calls", json_number((double)count_tool_calls(cell->site, services)));
+    return usage;
+}
+
+void agent_run(struct cell *cell, const struct world *world, const cJSON *recording,
+               struct pulse *pulse, struct agent_outcome *outcome)
+{
+    struct services services = { .model_log_fd = -1 };
+    struct error err = { 0 };
+
+    if (prepare_cell(cell, world, &services, &err) < 0 ||
+        start_services(cell, world, recording, &services, &err) < 0 ||
+        cell_start(cell, cell_command(cell), "agent.log", &err) < 0)
+        ending_set(&services.verdict, END_SANDBOX, "%s", err.message);
+    else
+        serve(cell, &services, pulse);
+    *outcome = (struct agent_outcome){
+        .ending = services.verdict,
+        .answer = take_answer(cell, &services),
+        .usage = take_usage(cell, &services),
+    };
+    outcome->tool_calls = TAKE_PTR(services.recorder.calls);
+    stop_services(&services);
+    cell_close_proxy(cell, NULL);
+}
+
+void agent_outcome_free(struct agent_outcome *outcome)
+{
+    free(TAKE_PTR(outcome->answer));
+    json_free(&outcome->tool_calls);
+    json_free(&outcome->usage);
+}

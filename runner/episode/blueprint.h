@@ -1,0 +1,23 @@
+/* Gathers what a jail and its command are to have, and owns it. Start one as { 0 }. */
+#pragma once
+
+#include "sandbox/jail.h"
+
+struct blueprint {
+    struct jail_mount *mounts;
+    size_t mount_count;
+    struct strlist argv;
+    struct strlist env;
+};
+
+#define AUTO_BLUEPRINT AUTO(blueprint_free)
+
+/* Adds a folder, and returns its files for the caller to fill. */
+struct tree *blueprint_add_folder(struct blueprint *blueprint, enum jail_mount_kind kind,
+                                  const char *path);
+void blueprint_add_from_host(struct blueprint *blueprint, const char *source, const char *path);
+/* Whether path is, or lies in, a writable folder that has been added. */
+bool blueprint_can_write(const struct blueprint *blueprint, const char *path);
+/* Makes the command "/bin/sh -c script". */
+void blueprint_run_shell(struct blueprint *blueprint, const char *script);
+void blueprint_free(struct blueprint *blueprint);

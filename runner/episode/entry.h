@@ -1,0 +1,14 @@
+/* An episode's entry: its episode.json, and its item in result.json's "episodes". */
+#pragma once
+
+#include "runner/episode/stage.h"
+
+#define ENTRY_FILE "episode.json"
+
+/* An entry with every score and count unknown. The caller owns it. */
+cJSON *entry_new(const struct stage *stage, long long seed, const struct ending *ending);
+/* Copies in the members of a grade from rubric_grade() or verify_task(). */
+void entry_set_grade(cJSON *entry, const cJSON *grade);
+bool entry_is_scored(const cJSON *entry);
+/* Before rounding; NAN if it is unscored. */
+double entry_quality(const cJSON *entry);

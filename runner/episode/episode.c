@@ -1,0 +1,148 @@
+#include "runner/episode/episode.h"
+
+#include "common/file.h"
+#include "common/text.h"
+#include "runner/episode/attempt.h"
+#include "runner/episode/deliverables.h"
+#include "runner/episode/entry.h"
+#include "runner/episode/verify.h"
+#include "verifiers/score.h"
+
+#include <event2/event.h>
+
+#define OUTPUT_FILE "output.tar"
+
+struct episode {
+    struct site site;
+    struct attempt attempt;
+    const struct world *world; /* NULL in a task */
+    struct cell cell;          /* the agent's */
+    struct agent_outcome agent;
+    cJSON *notes; /* on the deliverables */
+    cJSON *grade;
+};
+
+static int prepare(struct episode *episode, struct error *err)
+{
+    const struct workplace *workplace = episode->site.stage->scenario->workplace;
+
+    if (attempt_begin(episode->site.dir_fd, &episode->attempt, err) < 0)
+        return -1;
+    if (workplace && !(episode->world = workplace_world(workplace, episode->site.seed, err)))
+        return -1;
+    episode->cell = cell_plan(&episode->site, ROLE_AGENT);
+    return 0;
+}
+
+static int collect_deliverables(struct episode *episode, struct error *err)
+{
+    int dir_fd = episode->site.dir_fd;
+    AUTO_CLOSE int fd = openat(dir_fd, OUTPUT_FILE, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    AUTO_STRLIST struct strlist notes = { 0 };
+
+    if (fd < 0)
+        return error_errno(err, "cannot write " OUTPUT_FILE);
+    jail_kill(episode->cell.jail);
+    if (deliverables_collect(episode->site.stage, episode->cell.jail, fd, &notes, err) < 0)
+        return -1;
+    episode->notes = json_strings(&notes);
+    return attempt_save_work(dir_fd, &episode->attempt, &episode->agent, episode->notes, err);
+}
+
+/* Keeps what the agent left. Its jail stays only for a verifier that shares it. */
+static int collect(struct episode *episode, struct error *err)
+{
+    const struct task *task = episode->site.stage->task;
+    AUTO_BUF struct buf answer = { 0 };
+
+    text_to_bytes(episode->agent.answer, &answer);
+    if (file_write(episode->site.dir_fd, "answer.txt", answer.data, answer.len, err) < 0)
+        return -1;
+    /* The score must follow from the file, which cannot hold a lone surrogate. */
+    free(episode->agent.answer);
+    episode->agent.answer = text_from_bytes(buf_string(&answer), answer.len);
+    if (ending_is_fault(&episode->agent.ending) || (task && !task->separate_verifier))
+        return 0;
+    if (task && collect_deliverables(episode, err) < 0)
+        return -1;
+    cell_close(&episode->cell);
+    return 0;
+}
+
+static int verify(struct episode *episode, struct error *err)
+{
+    const struct stage *stage = episode->site.stage;
+    struct agent_outcome *agent = &episode->agent;
+    AUTO_CLOSE int tar_fd = -1;
+
+    if (episode->world) {
+        episode->grade = rubric_grade(episode->world->rubric,
+                                      &(struct trajectory){ agent->answer, agent->tool_calls },
+                                      stage->plan->strict_safety);
+        return 0;
+    }
+    if (stage->task->separate_verifier &&
+        (tar_fd = openat(episode->site.dir_fd, OUTPUT_FILE, O_RDONLY | O_CLOEXEC)) < 0)
+        return error_errno(err, OUTPUT_FILE);
+    episode->grade =
+        verify_task(&episode->site, (struct work){ episode->cell.jail, tar_fd }, &agent->ending);
+    if (ending_is_fault(&episode->cell.watch.ending))
+        ending_merge(&agent->ending, &episode->cell.watch.ending);
+    return 0;
+}
+
+static int write_entry(const struct episode *episode, double seconds, struct error *err)
+{
+    const struct agent_outcome *agent = &episode->agent;
+    AUTO_JSON cJSON *entry = entry_new(episode->site.stage, episode->site.seed, &agent->ending);
+
+    if (entry_is_scored(entry))
+        entry_set_grade(entry, episode->grade);
+    JSON_EACH(count, agent->usage)
+        json_set(json_get(entry, "usage"), count->string, json_copy(count));
+    json_set(entry, "attempts", json_number(episode->attempt.number));
+    json_add(entry, "seconds", json_float(score_round(seconds, 3)));
+    if (json_first(episode->notes))
+        json_add(entry, "deliverable_notes", json_copy(episode->notes));
+    if (json_write_file(episode->site.dir_fd, ENTRY_FILE, entry, err) < 0)
+        return -1;
+    if (entry_is_scored(entry))
+        attempt_conclude(episode->site.dir_fd);
+    return 0;
+}
+
+static void release(struct episode *episode)
+{
+    if (episode->world)
+        workplace_release(episode->site.stage->scenario->workplace, episode->world);
+    agent_outcome_free(&episode->agent);
+    attempt_free(&episode->attempt);
+    json_free(&episode->notes);
+    json_free(&episode->grade);
+    event_base_free(episode->site.base);
+}
+
+void episode_run(const struct stage *stage, long long seed, int dir_fd, struct pulse *pulse)
+{
+    struct episode episode = { .site = { stage, must_allocate(event_base_new()), seed, dir_fd } };
+    struct ending *ending = &episode.agent.ending;
+    double started = monotonic_seconds();
+    struct error err = { 0 };
+    int result = prepare(&episode, &err);
+
+    if (result == 0 && !attempt_restore_work(&episode.attempt, &episode.agent, &episode.notes)) {
+        agent_run(&episode.cell, episode.world, episode.attempt.recording, pulse, &episode.agent);
+        result = collect(&episode, &err);
+    }
+    pulse->is_verifying = true;
+    if (result == 0 && !ending_is_fault(ending))
+        result = verify(&episode, &err);
+    if (result < 0)
+        ending_set(ending, END_SANDBOX, "%s", err.message);
+    cell_close(&episode.cell);
+    if (write_entry(&episode, monotonic_seconds() - started, &err) < 0) {
+        ending_set(ending, END_SANDBOX, "%s", err.message);
+        pulse->ending = *ending;
+    }
+    release(&episode);
+}

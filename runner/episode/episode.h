@@ -1,0 +1,8 @@
+/* One scenario, one seed, one agent: from an empty folder to its evidence and its entry. */
+#pragma once
+
+#include "runner/episode/agent_run.h"
+
+/* Runs in a worker process of its own. dir_fd is the episode's folder, which may hold an unscored
+ * attempt. episode.json is written last; if that fails, pulse says why. */
+void episode_run(const struct stage *stage, long long seed, int dir_fd, struct pulse *pulse);

@@ -1,0 +1,178 @@
+#include "runner/episode/furnish.h"
+
+#include "common/file.h"
+#include "runner/episode/script.h"
+
+#define WORKSPACE "/workspace"
+#define LEARNED "learned"
+#define INSTRUCTION "INSTRUCTION.md"
+#define VERIFIER_HOME "/home/verifier"
+
+/* On the host's /usr, a task can write only where we make room. */
+static void make_room(struct blueprint *blueprint, const char *folder)
+{
+    static const char *const taken[] = { "/tmp", "/var/tmp", JAIL_HOME, "/usr",  "/etc",  "/bin",
+                                         "/lib", "/sbin",    "/dev",    "/proc", "/tests" };
+
+    for (size_t i = 0; i < ARRAY_LEN(taken); i++)
+        if (path_is_within(folder, taken[i]))
+            return;
+    if (!streq(folder, "/") && !blueprint_can_write(blueprint, folder))
+        blueprint_add_folder(blueprint, JAIL_WRITABLE, folder);
+}
+
+static int add_task_folders(struct cell *cell, struct error *err)
+{
+    const struct stage *stage = cell->site->stage;
+    struct blueprint *blueprint = &cell->blueprint;
+    const struct task *task = stage->task;
+    struct tree *workdir;
+
+    if (!stage->image) {
+        struct tree *app = blueprint_add_folder(blueprint, JAIL_WRITABLE, "/app");
+
+        if (task->has_environment &&
+            script_load_folder(task->dir, "environment", NULL, app, err) < 0)
+            return -1;
+        make_room(blueprint, stage->workdir);
+    }
+    for (size_t i = 0; !stage->image && i < task->deliverables.count; i++) {
+        const char *path = task->deliverables.items[i];
+        AUTO_FREE char *parent = path_dir(path);
+
+        /* The root is read-only, so a deliverable directly in it can only be a folder. */
+        make_room(blueprint, streq(parent, "/") && !strchr(path, '.') ? path : parent);
+    }
+    blueprint_add_folder(blueprint, JAIL_WRITABLE, "/logs/agent");
+    blueprint_add_folder(blueprint, JAIL_WRITABLE, "/logs/artifacts");
+    /* As in Harbor, a missing working directory is made, and gets an environment/ that no
+     * Dockerfile uses. */
+    workdir = blueprint_add_folder(blueprint, JAIL_COPY, stage->workdir);
+    if (stage->image && task->has_environment && !task->has_dockerfile)
+        return script_load_folder(task->dir, "environment", NULL, workdir, err);
+    return 0;
+}
+
+/* The names in the image's own /workspace. */
+static void list_image_workspace(const struct stage *stage, struct strlist *names)
+{
+    struct error ignored;
+    AUTO_CLOSE int root_fd = stage->image ? dir_open(AT_FDCWD, stage->image->rootfs, &ignored) : -1;
+    AUTO_CLOSE int fd = root_fd >= 0 ? open_in_root(root_fd, WORKSPACE, O_PATH, 0) : -1;
+
+    if (fd >= 0)
+        dir_list(fd, ".", names, &ignored);
+}
+
+static bool task_uses_workspace(const struct stage *stage)
+{
+    for (size_t i = 0; stage->task && i < stage->task->deliverables.count; i++)
+        if (path_is_within(stage->task->deliverables.items[i], WORKSPACE))
+            return true;
+    return stage->task && path_is_within(stage->workdir, WORKSPACE);
+}
+
+/* A file clashes with a folder of its name as much as with a file. */
+static bool clashes(const char *name, const struct strlist *taken)
+{
+    for (size_t i = 0; i < taken->count; i++)
+        if (path_is_within(name, taken->items[i]) || path_is_within(taken->items[i], name))
+            return true;
+    return streq(name, LEARNED);
+}
+
+static void add_workspace(struct cell *cell, const cJSON *scenario_files, const char *instruction,
+                          struct workspace *workspace)
+{
+    const struct stage *stage = cell->site->stage;
+    AUTO_STRLIST struct strlist taken = { 0 };
+    struct tree *files;
+    struct tree *learned;
+
+    list_image_workspace(stage, &taken);
+    files = blueprint_add_folder(
+        &cell->blueprint, taken.count || task_uses_workspace(stage) ? JAIL_FILES_AMONG : JAIL_FILES,
+        WORKSPACE);
+    learned = blueprint_add_folder(&cell->blueprint, JAIL_WRITABLE, WORKSPACE "/" LEARNED);
+    workspace->from_pack = json_object();
+    workspace->all = scenario_files ? json_copy(scenario_files) : json_object();
+    json_set(workspace->all, INSTRUCTION, json_string(instruction));
+    JSON_EACH(file, workspace->all)
+        strlist_add(&taken, file->string);
+    JSON_EACH(file, stage->plan->pack ? stage->plan->pack->files : NULL) {
+        if (clashes(file->string, &taken))
+            continue;
+        json_add(workspace->from_pack, file->string, json_copy(file));
+        json_add(workspace->all, file->string, json_copy(file));
+    }
+    JSON_EACH(file, workspace->all) {
+        if (path_is_within(file->string, LEARNED))
+            tree_add_text(learned, file->string + strlen(LEARNED "/"), file->valuestring);
+        else
+            tree_add_text(files, file->string, file->valuestring);
+    }
+}
+
+int furnish_for_agent(struct cell *cell, const struct world *world, struct workspace *workspace,
+                      struct error *err)
+{
+    const struct stage *stage = cell->site->stage;
+    struct strlist *env = &cell->blueprint.env;
+
+    if (!world && add_task_folders(cell, err) < 0)
+        return -1;
+    add_workspace(cell, world ? world->workspace : NULL,
+                  world ? world->prompt : stage->task->instruction, workspace);
+    strlist_set_variable(env, "OPENAI_BASE_URL", CELL_RUNNER_URL "/v1");
+    strlist_set_variable(env, "OPENAI_API_KEY", "not-a-key");
+    strlist_set_variable(env, "TRAJRUN_MODEL", stage->plan->model.model ?: "none");
+    strlist_set_variable(env, "TRAJRUN_TOOLS_URL", CELL_RUNNER_URL);
+    strlist_set_variable(env, "TRAJRUN_MCP_URL", CELL_RUNNER_URL "/mcp");
+    return 0;
+}
+
+void workspace_free(struct workspace *workspace)
+{
+    json_free(&workspace->from_pack);
+    json_free(&workspace->all);
+}
+
+char *furnish_solution(struct cell *cell, struct error *err)
+{
+    const struct stage *stage = cell->site->stage;
+    struct tree *files = blueprint_add_folder(&cell->blueprint, JAIL_WRITABLE, "/solution");
+
+    if (script_load_folder(stage->task->dir, "solution", "solve.sh", files, err) < 0)
+        return NULL;
+    strlist_set_variables(&cell->blueprint.env, &stage->solution_env);
+    return script_command(tree_find(files, "solve.sh"), "/solution/solve.sh");
+}
+
+int furnish_for_verifier(struct cell *cell, struct error *err)
+{
+    const struct stage *stage = cell->site->stage;
+    struct blueprint *blueprint = &cell->blueprint;
+    const struct tree_entry *script;
+    AUTO_FREE char *command = NULL;
+    struct tree *tests;
+
+    if (stage->task->separate_verifier && add_task_folders(cell, err) < 0)
+        return -1;
+    blueprint_add_folder(blueprint, JAIL_WRITABLE, "/logs/verifier");
+    tests = blueprint_add_folder(blueprint, JAIL_WRITABLE, "/tests");
+    if (script_load_folder(stage->task->dir, "tests", "test.sh", tests, err) < 0)
+        return -1;
+    script = tree_find(tests, "test.sh");
+    command =
+        script_command(script, stage->task->has_agent_output_path ? "/test.sh" : "/tests/test.sh");
+    blueprint_run_shell(blueprint, command);
+    if (stage->task->has_agent_output_path)
+        tree_add(blueprint_add_folder(blueprint, JAIL_FILES_AMONG, "/"), "test.sh", script->mode,
+                 script->bytes, script->len);
+    if (!stage->image) {
+        /* The one user's own home may hold the agent's dotfiles. */
+        blueprint_add_folder(blueprint, JAIL_WRITABLE, VERIFIER_HOME);
+        strlist_set_variable(&blueprint->env, "HOME", VERIFIER_HOME);
+    }
+    return 0;
+}

@@ -1,0 +1,24 @@
+/* What every episode of a run has in common. It borrows all that it points to. */
+#pragma once
+
+#include "runner/agent/agent.h"
+#include "runner/gateway/gateway.h"
+#include "runner/pack/pack.h"
+#include "sandbox/limits.h"
+
+/* Raise it whenever our prompts, tools or checks change in a way that can move a score. */
+#define SCORING_VERSION 1
+
+struct plan {
+    const struct pack *pack; /* NULL for the baseline */
+    struct model_settings model;
+    bool plays_reference;      /* each scenario's reference solution stands in for the model */
+    const struct agent *agent;
+    bool strict_safety;
+    struct limits limits; /* the user's; a member that is 0 leaves the scenario's own */
+    const struct strlist *agent_hosts;
+    const struct strlist *verifier_hosts;
+    const struct strlist *task_env; /* what a task's ${VAR} may read */
+    const struct strlist *hidden;   /* the host's paths that no jail may see */
+    struct meter *meter;
+};

@@ -1,0 +1,25 @@
+/* One run of a task's tests/test.sh, in a jail of its own. */
+#pragma once
+
+#include "runner/episode/cell.h"
+
+/* What the tests look at: one of the two is set. */
+struct work {
+    const struct jail *jail; /* shared mode: the agent's */
+    int tar_fd;              /* separate mode: its deliverables; otherwise -1 */
+};
+
+struct verdict {
+    cJSON *grade;           /* from test_report_grade(); NULL if there was no usable report */
+    struct error doubt;     /* if not empty: why a control must speak before this is believed */
+    struct ending fault;    /* ours, if it has an end */
+    struct buf ctrf;        /* as the verifier wrote it */
+    struct strlist refused; /* the hosts that it asked for in vain */
+};
+
+#define AUTO_VERDICT AUTO(verdict_free)
+
+/* Its output is appended to the site's file log_name. The caller ends the result with
+ * verdict_free(). */
+struct verdict verifier_run(const struct site *site, struct work work, const char *log_name);
+void verdict_free(struct verdict *verdict);

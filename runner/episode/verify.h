@@ -1,0 +1,8 @@
+/* Grades the work of a task's episode, with the control wherever the blame is unclear. */
+#pragma once
+
+#include "runner/episode/verifier.h"
+
+/* Returns the members of the episode's entry, as test_report_grade() does, and keeps ctrf.json and
+ * verifier.log. If the episode cannot be scored it returns NULL, and sets ending. */
+cJSON *verify_task(const struct site *site, struct work work, struct ending *ending);

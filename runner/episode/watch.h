@@ -1,0 +1,47 @@
+/* One command in a jail, watched from the event loop: its output, its exit, and the jail's limits.
+ * The watch goes on after the exit, for the sake of what the command left running. */
+#pragma once
+
+#include "common/buf.h"
+#include "runner/episode/end.h"
+#include "sandbox/jail.h"
+
+#define WATCH_MAX_ANSWER (4 * MIB)
+#define WATCH_MAX_LOG (8 * MIB)
+
+struct event;
+struct event_base;
+
+struct watch {
+    /* The owner fills these, and zeroes the rest. */
+    struct event_base *base;
+    struct jail *jail;
+    int log_fd; /* -1 to keep no log */
+    const char *log_name;
+    /* Standard output is kept as the answer, and too much output ends the command. Otherwise both
+     * streams go to the log, and what does not fit there is dropped. */
+    bool is_agent;
+
+    /* END_FINISHED or END_AGENT_ERROR by the exit status, a limit, or a fault of ours. */
+    struct ending ending;
+    bool has_exited;
+    int status;
+    struct buf answer;
+    struct buf last_words; /* the end of the log */
+
+    size_t logged;
+    struct event *streams[2];
+    struct event *exit;
+    struct event *tick;
+};
+
+/* command's standard output and error, where they are -1, are captured. */
+int watch_start(struct watch *watch, struct jail_command command, struct error *err);
+/* Runs the loop until the watch has an end, which is END_TIMEOUT after that many seconds. */
+void watch_wait(struct watch *watch, double seconds);
+/* Asks the command to end, then makes it, and returns once it has. */
+void watch_stop(struct watch *watch);
+/* The last line or two that it logged, as text that the caller frees. */
+char *watch_last_words(const struct watch *watch);
+/* Accepts a zeroed one. */
+void watch_free(struct watch *watch);

@@ -1,0 +1,7 @@
+/* A result for people: a row for each scenario, what was lost and why, and the totals. */
+#pragma once
+
+#include "common/json.h"
+
+/* Prints to standard output. */
+void table_print(const cJSON *result);

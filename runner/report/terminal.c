@@ -1,0 +1,48 @@
+#include "runner/report/terminal.h"
+
+#include "common/text.h"
+
+#include <ctype.h>
+#include <unistd.h>
+
+struct style terminal_style(int fd)
+{
+    const char *no_color = getenv("NO_COLOR");
+
+    if (!isatty(fd) || (no_color && *no_color) || streq(getenv("TERM"), "dumb"))
+        return (struct style){ false, "", "", "", "", "" };
+    return (struct style){ true, "\033[1m", "\033[2m", "\033[32m", "\033[31m", "\033[0m" };
+}
+
+char *terminal_line(const char *text, size_t width)
+{
+    AUTO_FREE char *line = text_printable(text ? text : "", false);
+
+    if (text_length(line) <= width || width < 4)
+        return TAKE_PTR(line);
+    return xasprintf("%.*s...", (int)text_prefix_size(line, width - 3), line);
+}
+
+const char *terminal_command(void)
+{
+    const char *command = getenv("TRAJRUN_COMMAND");
+
+    return command && *command ? command : "trajrun";
+}
+
+char *terminal_quote(const char *word)
+{
+    struct buf quoted = { 0 };
+    bool is_plain = *word;
+
+    buf_add_char(&quoted, '\'');
+    for (const char *c = word; *c; c++) {
+        is_plain &= isalnum((unsigned char)*c) || strchr("/._-+=:,@", *c);
+        buf_add(&quoted, *c == '\'' ? "'\\''" : c, *c == '\'' ? 4 : 1);
+    }
+    buf_add_char(&quoted, '\'');
+    if (!is_plain)
+        return buf_take(&quoted);
+    buf_free(&quoted);
+    return xstrdup(word);
+}

@@ -1,0 +1,25 @@
+/* A run's folder. One run holds it at a time, and none ever writes over another's. */
+#pragma once
+
+#include "common/json.h"
+
+#define FOLDER_DEFAULT_PARENT "runs"
+#define FOLDER_RESULT "result.json"
+
+struct folder {
+    char *path;
+    int fd; /* locked; valid if path is set */
+};
+
+/* Says, without making anything, whether -o path could be used. */
+int folder_check(const char *path, bool resume, struct error *err);
+/* Makes the folder if need be, and takes it. With no path it is a new one under runs/, named by the
+ * time and pack_hash, which may be NULL. */
+int folder_open(struct folder *folder, const char *path, bool resume, const char *pack_hash,
+                struct error *err);
+/* The episode's folder, relative to the run's. The caller frees it. */
+char *folder_episode_path(const char *scenario, long long seed);
+/* The episode's stored entry, which the caller owns, or NULL if it has none. */
+cJSON *folder_read_entry(int run_fd, const char *scenario, long long seed);
+/* Accepts a zeroed one. */
+void folder_close(struct folder *folder);

@@ -1,0 +1,24 @@
+/* Which model a run uses. Flags beat the environment, which beats the env file. */
+#pragma once
+
+#include "runner/gateway/gateway.h"
+#include "runner/run/options.h"
+
+#define MODEL_REFERENCE "reference"
+#define MODEL_DEFAULT_ENV_FILE ".env"
+
+struct model {
+    struct model_settings settings; /* borrows from the members below */
+    bool is_reference;
+    char *name;
+    char *base_url;
+    char *api_key;
+    cJSON *extra_body;
+};
+
+/* Moves LLM_API_KEY out of the environment, and wipes it from /proc/self/environ, so that no child
+ * program inherits it. Call it first of all. */
+void model_hide_key(void);
+/* A failure is bad usage. The caller ends model with model_free(), whatever the result. */
+int model_choose(const struct run_options *options, struct model *model, struct error *err);
+void model_free(struct model *model);

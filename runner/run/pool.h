@@ -1,0 +1,22 @@
+/* Runs jobs, each in a worker process of its own that dies with us, as many at once as fit. */
+#pragma once
+
+#include "runner/episode/pulse.h"
+#include "sandbox/machine.h"
+
+struct pool {
+    size_t count;
+    /* At most this many at once, whatever they demand. If 0, as many as the machine can hold. */
+    size_t most;
+    void *owner;
+    struct demand (*demand)(void *owner, size_t job);
+    /* Runs in the worker. */
+    void (*work)(void *owner, size_t job, struct pulse *pulse);
+    /* A worker that crashed has END_INTERNAL in its pulse. Returning false starts no more jobs. */
+    bool (*done)(void *owner, size_t job, const struct pulse *pulse);
+    /* Called now and then, with each job that is running and its pulse. May be NULL. */
+    void (*look)(void *owner, const size_t *jobs, const struct pulse *const *pulses, size_t count);
+};
+
+/* Returns when no worker is left. An interrupt is passed on to them, and starts no more. */
+void pool_run(const struct pool *pool);

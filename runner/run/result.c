@@ -1,0 +1,141 @@
+#include "runner/run/result.h"
+
+#include "common/text.h"
+
+#include <math.h>
+
+enum { FORMAT = 1 };
+
+static cJSON *bytes_as_string(const char *bytes)
+{
+    AUTO_FREE char *text = bytes ? text_from_bytes(bytes, strlen(bytes)) : NULL;
+
+    return json_string(text);
+}
+
+static cJSON *sorted_strings(const struct strlist *list)
+{
+    AUTO_STRLIST struct strlist sorted = { 0 };
+
+    for (size_t i = 0; i < list->count; i++)
+        strlist_add_unique(&sorted, list->items[i]);
+    strlist_sort(&sorted);
+    return json_strings(&sorted);
+}
+
+/* The values may be secrets. */
+static cJSON *digest_of_list(const struct strlist *list)
+{
+    AUTO_JSON cJSON *sorted = sorted_strings(list);
+    AUTO_FREE char *text = json_dumps(sorted, 0);
+
+    return json_string(list->count ? hash_bytes(text, strlen(text)).hex : NULL);
+}
+
+static cJSON *if_given(double value)
+{
+    return json_number(value > 0 ? value : NAN);
+}
+
+static cJSON *describe_limits(const struct plan *plan)
+{
+    cJSON *limits = json_object();
+
+    json_add(limits, "timeout_sec", if_given(plan->limits.seconds));
+    json_add(limits, "max_turns", json_number((double)plan->model.max_turns));
+    json_add(limits, "max_tokens", json_number((double)plan->model.max_tokens));
+    json_add(limits, "max_cost_usd", json_number(plan->model.max_cost_usd));
+    json_add(limits, "memory_mb", if_given((double)plan->limits.memory_mb));
+    json_add(limits, "processes", if_given(plan->limits.processes));
+    json_add(limits, "cpus", if_given(plan->limits.cpus));
+    json_add(limits, "disk_mb", if_given((double)plan->limits.disk_mb));
+    return limits;
+}
+
+/* All that must be equal for two scores to compare. */
+static cJSON *describe_config(const struct setup *setup)
+{
+    const struct plan *plan = &setup->plan;
+    cJSON *config = json_object();
+    cJSON *scenarios = json_add(config, "scenarios", json_array());
+    cJSON *images = json_add(config, "images", json_object());
+    cJSON *sampling = json_add(config, "sampling", json_object());
+    cJSON *network = json_add(config, "network", json_object());
+
+    for (const struct stage *stage = setup->stages; stage < setup->stages + setup->suite->count;
+         stage++) {
+        json_push(scenarios, json_string(stage->scenario->name));
+        if (stage->image)
+            json_add(images, stage->scenario->name, json_string(stage->image->digest));
+    }
+    json_add(config, "agent", agent_describe(plan->agent));
+    json_add(sampling, "temperature", json_number(plan->model.temperature));
+    json_add(sampling, "extra_body", json_copy(plan->model.extra_body));
+    json_add(network, "agent_hosts", sorted_strings(plan->agent_hosts));
+    json_add(network, "verifier_hosts", sorted_strings(plan->verifier_hosts));
+    json_add(config, "limits", describe_limits(plan));
+    json_add(config, "strict_safety", json_bool(plan->strict_safety));
+    json_add(config, "task_env_digest", digest_of_list(plan->task_env));
+    json_add(config, "model", bytes_as_string(plan->model.model));
+    json_add(config, "suite_digest", json_string(setup->suite->digest.hex));
+    json_add(config, "scoring_version", json_number(SCORING_VERSION));
+    return config;
+}
+
+static cJSON *describe_scenarios(const struct suite *suite)
+{
+    cJSON *all = json_object();
+
+    for (const struct scenario *s = suite->scenarios; s < suite->scenarios + suite->count; s++) {
+        cJSON *one = json_add(all, s->name, json_object());
+
+        json_add(one, "weight", json_number(s->weight));
+        json_add(one, "baseline_tool_calls", if_given(s->baseline_tool_calls));
+    }
+    return all;
+}
+
+cJSON *result_new(const struct setup *setup)
+{
+    const struct run_options *options = setup->options;
+    cJSON *config = describe_config(setup);
+    AUTO_FREE char *canonical = json_dumps(config, JSON_SORTED);
+    cJSON *result = json_object();
+
+    json_add(result, "format", json_number(FORMAT));
+    json_add(result, "source", bytes_as_string(options->pack));
+    json_add(result, "pack_hash", json_string(setup->pack ? setup->pack->hash.hex : NULL));
+    json_add(result, "epoch_seed", json_number((double)options->seed));
+    json_add(result, "repeats", json_number((double)options->repeats));
+    json_add(result, "model", json_copy(json_get(config, "model")));
+    json_add(result, "scripted_model", json_bool(setup->plan.plays_reference));
+    json_add(result, "sandbox_version", json_string(TRAJRUN_VERSION));
+    json_add(result, "spec_number", json_null());
+    json_add(result, "validator_salt", json_null());
+    json_add(result, "suite_digest", json_string(setup->suite->digest.hex));
+    json_add(result, "config_digest", json_string(hash_bytes(canonical, strlen(canonical)).hex));
+    json_add(result, "complete", json_bool(false));
+    json_add(result, "scenarios", json_copy(json_get(config, "scenarios")));
+    json_add(result, "evaluation", json_null());
+    json_add(result, "config", config);
+    json_add(result, "scenario_settings", describe_scenarios(setup->suite));
+    result_set_episodes(result, json_array());
+    return result;
+}
+
+int result_check_same_run(const cJSON *earlier, const cJSON *result, struct error *err)
+{
+    AUTO_STRLIST struct strlist changed = { 0 };
+    AUTO_FREE char *names = NULL;
+
+    if (!cJSON_Compare(json_get(earlier, "pack_hash"), json_get(result, "pack_hash"), true))
+        return error_set(err, "it was run with another pack (pack_hash %s)",
+                         json_get_string(earlier, "pack_hash") ?: "null");
+    if (streq(json_get_string(earlier, "config_digest"), json_get_string(result, "config_digest")))
+        return 0;
+    JSON_EACH(member, json_get(result, "config"))
+        if (!cJSON_Compare(member, json_get(json_get(earlier, "config"), member->string), true))
+            strlist_add(&changed, member->string);
+    names = strlist_join(&changed, ", ");
+    return error_set(err, "its config_digest differs (%s)", names);
+}

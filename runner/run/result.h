@@ -1,0 +1,14 @@
+/* result.json. */
+#pragma once
+
+#include "runner/run/setup.h"
+
+/* What is known before any episode: the pack, the configuration and their digests. The caller owns
+ * it. */
+cJSON *result_new(const struct setup *setup);
+/* Takes over episodes, the entries by scenario and then by seed, and sets the totals, "complete"
+ * and "error" from them and from the result's own members. A scenario with fewer entries than
+ * repeats is unfinished. */
+void result_set_episodes(cJSON *result, cJSON *episodes);
+/* Fails unless an earlier result has the same pack and config_digest, naming what differs. */
+int result_check_same_run(const cJSON *earlier, const cJSON *result, struct error *err);

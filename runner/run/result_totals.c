@@ -1,0 +1,110 @@
+#include "runner/episode/entry.h"
+#include "runner/run/result.h"
+#include "verifiers/score.h"
+
+#include <math.h>
+
+enum { SCORE_DECIMALS = 4, COST_DECIMALS = 6 };
+
+struct tally {
+    struct scenario_score score;
+    double total_usd;
+};
+
+static cJSON *rounded(double value, int decimals)
+{
+    return isnan(value) ? json_null() : json_float(score_round(value, decimals));
+}
+
+/* Sums up the scenario's entries, which start at *cursor, and steps past them. */
+static struct tally tally_scenario(const cJSON *settings, size_t repeats, const cJSON **cursor)
+{
+    double baseline = json_get_number(settings, "baseline_tool_calls", 0);
+    AUTO_FREE double *qualities = xcalloc(repeats, sizeof(double));
+    struct tally tally = { .score.weight = json_get_number(settings, "weight", 1) };
+
+    for (size_t i = 0; i < repeats; i++) {
+        const cJSON *entry = *cursor;
+        const cJSON *usage;
+
+        if (streq(json_get_string(entry, "scenario"), settings->string))
+            *cursor = entry->next;
+        else
+            entry = NULL;
+        usage = json_get(entry, "usage");
+        qualities[i] = entry_quality(entry);
+        tally.score.cost += score_call_cost(json_get_number(usage, "tool_calls", 0), baseline);
+        tally.score.safety += json_get_number(entry, "safety", 1);
+        tally.total_usd += json_get_number(usage, "cost_usd", NAN);
+    }
+    tally.score.quality = score_mean(qualities, repeats);
+    if (isnan(tally.score.quality))
+        tally.total_usd = NAN;
+    tally.score.variance = score_variance(qualities, repeats);
+    tally.score.cost /= (double)repeats;
+    tally.score.safety /= (double)repeats;
+    return tally;
+}
+
+static cJSON *evaluate(const cJSON *result, const cJSON *episodes)
+{
+    const cJSON *all_settings = json_get(result, "scenario_settings");
+    size_t repeats = (size_t)json_get_number(result, "repeats", 1);
+    AUTO_FREE struct scenario_score *scores = xcalloc(json_count(all_settings), sizeof(*scores));
+    const cJSON *cursor = json_first(episodes);
+    cJSON *evaluation = json_object();
+    cJSON *qualities = json_object();
+    cJSON *costs = json_object();
+    double total_usd = 0;
+    double sum = 0;
+    size_t count = 0;
+
+    JSON_EACH(settings, all_settings) {
+        struct tally tally = tally_scenario(settings, repeats, &cursor);
+
+        scores[count++] = tally.score;
+        sum += tally.score.quality;
+        total_usd += tally.total_usd;
+        json_add(qualities, settings->string, rounded(tally.score.quality, SCORE_DECIMALS));
+        json_add(costs, settings->string, rounded(tally.total_usd, COST_DECIMALS));
+    }
+    json_add(evaluation, "final_score", rounded(sum, SCORE_DECIMALS));
+    json_add(evaluation, "mean_quality", rounded(sum / (double)count, SCORE_DECIMALS));
+    json_add(evaluation, "qualified", isnan(sum) ? json_null() : json_bool(sum > 0));
+    json_add(evaluation, "composite_score",
+             rounded(score_composite(scores, count), SCORE_DECIMALS));
+    json_add(evaluation, "scenario_qualities", qualities);
+    json_add(evaluation, "scenario_costs_usd", costs);
+    json_add(evaluation, "total_cost_usd", rounded(total_usd, COST_DECIMALS));
+    return evaluation;
+}
+
+/* An episode that was aborted is usually the effect of another's end, which is the one to tell. */
+static cJSON *describe_error(const cJSON *episodes)
+{
+    const cJSON *cause = NULL;
+    cJSON *error = json_object();
+
+    JSON_EACH(entry, episodes)
+        if (!entry_is_scored(entry) &&
+            (!cause || (streq(json_get_string(cause, "end"), end_name(END_ABORTED)) &&
+                        !streq(json_get_string(entry, "end"), end_name(END_ABORTED)))))
+            cause = entry;
+    json_add(error, "kind", json_string(cause ? json_get_string(cause, "end") : "aborted"));
+    json_add(error, "message",
+             json_string(cause ? json_get_string(cause, "detail") : "the run has not finished"));
+    return error;
+}
+
+void result_set_episodes(cJSON *result, cJSON *episodes)
+{
+    cJSON *evaluation = json_set(result, "evaluation", evaluate(result, episodes));
+    bool is_complete = cJSON_IsNumber(json_get(evaluation, "final_score"));
+
+    json_set(result, "complete", json_bool(is_complete));
+    json_remove(result, "error");
+    json_remove(result, "episodes");
+    if (!is_complete)
+        json_add(result, "error", describe_error(episodes));
+    json_add(result, "episodes", episodes);
+}

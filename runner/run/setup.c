@@ -1,0 +1,176 @@
+#include "runner/run/setup.h"
+
+#include "common/file.h"
+#include "runner/run/folder.h"
+#include "runner/server/hosts.h"
+#include "sandbox/cache.h"
+#include "sandbox/cgroup.h"
+
+#include <strings.h>
+
+/* Beside an installed program, or else in the checkout that it was built from. */
+static char *find_bundled_suite(void)
+{
+    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *folder = path_dir(program ? program : "");
+    AUTO_FREE char *installed = path_join(folder, "../share/trajrun");
+    char *found = realpath(installed, NULL);
+
+    return found ? found : xstrdup(TRAJRUN_SOURCE_DIR);
+}
+
+static int check_hosts(const char *flag, const struct strlist *rules, struct error *err)
+{
+    for (size_t i = 0; i < rules->count; i++)
+        if (hosts_check_rule(rules->items[i], err) < 0)
+            return error_wrap(err, "%s", flag);
+    return 0;
+}
+
+/* A bare NAME is the user's way to ask for the host's value. */
+static int read_task_env(struct setup *setup, struct error *err)
+{
+    const struct strlist *typed = &setup->options->task_env;
+
+    for (size_t i = 0; i < typed->count; i++) {
+        const char *equals = strchr(typed->items[i], '=');
+        AUTO_FREE char *name = xstrndup(typed->items[i], strcspn(typed->items[i], "="));
+        const char *value = equals ? equals + 1 : getenv(name);
+
+        if (!*name || !value)
+            return error_set(err, "--task-env %s: give NAME=VALUE, or a NAME that is set here",
+                             name);
+        strlist_set_variable(&setup->task_env, name, value);
+    }
+    return 0;
+}
+
+static int check_usage(struct setup *setup, struct error *err)
+{
+    const struct run_options *options = setup->options;
+
+    setup->agent = agent_load(&options->agent, err);
+    if (!setup->agent)
+        return -1;
+    if (options->hash && !options->pack)
+        return error_set(err, "--hash needs a pack");
+    if (options->hash &&
+        (strlen(options->hash) != 64 || strspn(options->hash, "0123456789abcdefABCDEF") != 64))
+        return error_set(err, "--hash takes the 64 hexadecimal digits that \"pack hash\" prints");
+    if (check_hosts("--agent-host", &options->agent_hosts, err) < 0 ||
+        check_hosts("--verifier-host", &options->verifier_hosts, err) < 0 ||
+        image_policy_check(&options->images, err) < 0)
+        return -1;
+    return read_task_env(setup, err);
+}
+
+static int load_pack(struct setup *setup, struct failure *failure)
+{
+    const struct run_options *options = setup->options;
+
+    setup->pack = pack_load(options->pack, &failure->kind, &failure->err);
+    if (!setup->pack)
+        return -1;
+    failure->kind = "pack";
+    if (options->hash && strcasecmp(options->hash, setup->pack->hash.hex) != 0)
+        return error_set(&failure->err, "%s: its hash is %s, not the %s that --hash names",
+                         options->pack, setup->pack->hash.hex, options->hash);
+    return 0;
+}
+
+/* A checkout, or an installed suite, may well lie under /usr. */
+static void list_hidden(struct setup *setup)
+{
+    const struct run_options *options = setup->options;
+    const char *paths[] = {
+        setup->suite->dir,      options->output, FOLDER_DEFAULT_PARENT,    options->env_file,
+        MODEL_DEFAULT_ENV_FILE, getenv("HOME"),  getenv("XDG_CACHE_HOME"),
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(paths); i++)
+        if (paths[i])
+            strlist_add(&setup->hidden, paths[i]);
+}
+
+static struct plan make_plan(const struct setup *setup)
+{
+    const struct run_options *options = setup->options;
+
+    return (struct plan){
+        .pack = setup->pack,
+        .model = setup->model.settings,
+        .plays_reference = setup->model.is_reference,
+        .agent = setup->agent,
+        .strict_safety = options->strict_safety,
+        .limits = {
+            .memory_mb = (size_t)options->memory_mb,
+            .disk_mb = (size_t)options->disk_mb,
+            .processes = (unsigned)options->processes,
+            .cpus = options->cpus,
+            .seconds = options->timeout,
+        },
+        .agent_hosts = &options->agent_hosts,
+        .verifier_hosts = &options->verifier_hosts,
+        .task_env = &setup->task_env,
+        .hidden = &setup->hidden,
+    };
+}
+
+int setup_load(struct setup *setup, const struct run_options *options, struct failure *failure)
+{
+    AUTO_FREE char *suite_dir = options->suite ? xstrdup(options->suite) : find_bundled_suite();
+    struct error *err = &failure->err;
+
+    setup->options = options;
+    failure->kind = "usage";
+    if (check_usage(setup, err) < 0 || (options->pack && load_pack(setup, failure) < 0))
+        return -1;
+    failure->kind = "suite";
+    setup->suite = suite_load(suite_dir, &options->scenarios, err);
+    if (!setup->suite)
+        return -1;
+    failure->kind = "usage";
+    if (!options->needs_no_model && model_choose(options, &setup->model, err) < 0)
+        return -1;
+    list_hidden(setup);
+    setup->plan = make_plan(setup);
+    setup->stages = xcalloc(setup->suite->count, sizeof(*setup->stages));
+    failure->kind = "suite";
+    for (size_t i = 0; i < setup->suite->count; i++)
+        if (stage_init(&setup->stages[i], &setup->plan, &setup->suite->scenarios[i], err) < 0)
+            return -1;
+    return 0;
+}
+
+int setup_prepare_machine(struct setup *setup, struct failure *failure)
+{
+    struct error *err = &failure->err;
+
+    failure->kind = "sandbox";
+    scratch_sweep();
+    cgroups_open();
+    if (setup->options->require_cgroups && cgroups_require(err) < 0)
+        return error_wrap(err, "--require-cgroups");
+    if (jail_prepare(err) < 0)
+        return -1;
+    for (size_t i = 0; i < setup->suite->count; i++)
+        if (stage_obtain_image(&setup->stages[i], &setup->options->images, err) < 0)
+            return -1;
+    return 0;
+}
+
+void setup_free(struct setup *setup)
+{
+    cgroups_close();
+    for (size_t i = 0; setup->stages && i < setup->suite->count; i++)
+        stage_free(&setup->stages[i]);
+    free(setup->stages);
+    meter_free(setup->plan.meter);
+    strlist_free(&setup->hidden);
+    strlist_free(&setup->task_env);
+    agent_free(setup->agent);
+    model_free(&setup->model);
+    suite_free(setup->suite);
+    pack_free(setup->pack);
+    *setup = (struct setup){ 0 };
+}

@@ -1,0 +1,32 @@
+/* All that a run reads and checks before its first jail: the pack, the suite and the plan. */
+#pragma once
+
+#include "runner/episode/stage.h"
+#include "runner/run/model.h"
+
+struct setup {
+    const struct run_options *options;
+    struct pack *pack;
+    struct suite *suite;
+    struct agent *agent;
+    struct model model;
+    struct strlist task_env;
+    struct strlist hidden;
+    struct plan plan;
+    struct stage *stages; /* one for each of the suite's scenarios */
+};
+
+#define AUTO_SETUP AUTO(setup_free)
+
+/* A failure with the kind of error that --json reports. */
+struct failure {
+    const char *kind;
+    struct error err;
+};
+
+/* Validates the user's input, and touches nothing. Start setup as { 0 }; it must not move. It
+ * borrows options, and the caller ends it with setup_free(), whatever the result. */
+int setup_load(struct setup *setup, const struct run_options *options, struct failure *failure);
+/* Readies the machine: clears what killed runs left, finds the cgroups, and gets the images. */
+int setup_prepare_machine(struct setup *setup, struct failure *failure);
+void setup_free(struct setup *setup);
