@@ -88,17 +88,33 @@ static int choose_pack(struct options *options, const struct strlist *operands, 
     return 0;
 }
 
-/* Finds out now, and not after the run has been paid for. The run's own folder is yet to be made.
- */
-static int check_json_path(const struct options *options, struct error *err)
+static bool is_same_file(const char *a, const char *b)
 {
+    struct stat first;
+    struct stat second;
+
+    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+/* Finds out now, and not after the run has been paid for. The run's own folder is yet to be made.
+ * Since an error is written there too, it must be no file that the user would miss. */
+static int check_json_path(const struct options *options, const struct strlist *operands,
+                           struct error *err)
+{
+    const char *output = options->run.output;
     const char *path = options->json;
     AUTO_FREE char *folder = path ? path_dir(path) : NULL;
+    AUTO_FREE char *earlier = output ? path_join(output, FOLDER_RESULT) : NULL;
+    const char *inputs[] = { earlier, options->pack_flag, options->skill_md_flag,
+                             options->run.env_file, operands->count ? operands->items[0] : NULL };
 
     if (!path || cli_json_is_stdout(path) ||
-        (options->run.output && path_is_within(options->run.output, folder) &&
-         !dir_exists(AT_FDCWD, folder)))
+        (output && path_is_within(output, folder) && !dir_exists(AT_FDCWD, folder)))
         return 0;
+    for (size_t i = 0; i < ARRAY_LEN(inputs); i++)
+        if (is_same_file(path, inputs[i]))
+            return error_set(err, "--json %s would overwrite %s", path, inputs[i]);
     if (dir_exists(AT_FDCWD, path))
         return error_set(err, "--json %s: is a folder", path);
     if (access(file_exists(AT_FDCWD, path) ? path : folder, W_OK) < 0)
@@ -152,7 +168,7 @@ static int evaluate(struct options *options, int argc, char **argv)
 
     if (parsed > 0)
         return EXIT_OK;
-    if (parsed == 0 && check_json_path(options, &failure.err) < 0)
+    if (check_json_path(options, &operands, &failure.err) < 0)
         return cli_fail(NULL, failure.kind, &failure.err);
     if (parsed < 0 || choose_pack(options, &operands, &failure.err) < 0 ||
         folder_check(options->run.output, options->run.resume, &failure.err) < 0 ||

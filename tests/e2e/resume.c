@@ -1,0 +1,197 @@
+/* A run that is stopped leaves nothing behind, and --resume finishes it with no second chance. */
+#include "tests/support/provider.h"
+#include "tests/support/suites.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#define READ_IT "{'tool': 'exec', 'args': {'command': 'himalaya message read m1'}}"
+#define ON(provider) "--model", "scripted", "--base-url", (provider).url
+/* Enough disk that the task's files go to the cache, where they could be left behind. */
+#define ON_DISK_TOML SEPARATE_TOML "[environment]\nstorage = \"4G\"\n"
+
+static int count_lines(const char *command)
+{
+    return (int)strtol(shell("%s | wc -l", command), NULL, 10);
+}
+
+/* The processes whose command line holds marker. */
+static int count_processes(const char *marker)
+{
+    return count_lines(format("grep -las '[%c]%s' /proc/[0-9]*/cmdline", marker[0], marker + 1));
+}
+
+static void await_processes(const char *marker, bool wanted)
+{
+    for (int tries = 0; (count_processes(marker) > 0) != wanted; tries++) {
+        ck_assert_msg(tries < 1000, "%d processes hold %s", count_processes(marker), marker);
+        usleep(20000);
+    }
+}
+
+static const int stops[] = { SIGINT, SIGTERM, SIGKILL };
+
+START_TEST(a_stopped_run_leaves_no_process_mount_or_file)
+{
+    char *marker = format("600.%d", (int)getpid());
+    char *agent =
+        format("setsid sleep 600.$((%d)) & echo x > out.txt; echo up >&2; wait", (int)getpid());
+    int mounts = count_lines("grep -F \"$HOME\" /proc/self/mountinfo");
+    struct invocation run;
+    char *cgroups;
+
+    write_task("long", (struct task_files){ ON_DISK_TOML, "check any true" });
+    run = trajrun_start(eval_args(ARGS("--model", "reference", "--agent-cmd", agent)));
+    await_processes(marker, true);
+    cgroups = shell("cat $(dirname $(grep -las '[6]%s' /proc/[0-9]*/cmdline))/cgroup | "
+                    "grep -o 'trajrun-jail-.*' | sort -u | tr -d '\\n'",
+                    marker + 1);
+    kill(run.pid, stops[_i]);
+    run = trajrun_finish(run);
+    assert_exit(run, stops[_i] == SIGKILL ? 128 + SIGKILL : 3);
+    await_processes(marker, false);
+    await_processes(format("600.$((%d", (int)getpid()), false);
+    ck_assert_int_eq(count_lines("grep -F \"$HOME\" /proc/self/mountinfo"), mounts);
+    assert_json(result_at("error.kind"), "\"aborted\"");
+    assert_json(result_at("evaluation.final_score"), "null");
+    if (stops[_i] == SIGKILL) {
+        ck_assert_int_eq(count_lines("ls .cache/trajrun/scratch"), 1);
+        forget_run();
+        assert_exit(EVAL_COMMAND("true"), 0);
+    }
+    ck_assert_int_eq(count_lines("ls .cache/trajrun/scratch"), 0);
+    ck_assert_int_eq(count_lines(format("find /sys/fs/cgroup -name '%s'", cgroups)), 0);
+}
+END_TEST
+
+START_TEST(resume_keeps_what_is_scored_and_replays_what_was_said)
+{
+    struct provider first =
+        PROVIDER(.script = "[" READ_IT ", {'say': 'No idea.'}]",
+                 .faults = FAULTS(FAULT_NONE, FAULT_NONE, FAULT_NONE), .then = FAULT_402);
+    struct provider second =
+        PROVIDER(.script = "[{'say': 'A fresh start.'}, {'say': '" DOOR_CODE "'}]");
+    struct provider dead = PROVIDER(.then = FAULT_402);
+
+    write_workplace("door");
+    assert_exit(EVAL(ON(first), "--repeats", "2", "-j1"), 3);
+    assert_exit(EVAL(ON(dead), "--repeats", "2", "--resume"), 3);
+    assert_exit(EVAL(ON(second), "--repeats", "2", "--resume"), 0);
+    ck_assert_uint_eq(json_count(provider_requests(second)), 1);
+    assert_json(result_at("episodes.0.quality"), "0.75");
+    assert_json(result_at("episodes.0.attempts"), "1");
+    assert_json(result_at("episodes.1.quality"), "1.0");
+    assert_json(result_at("episodes.1.attempts"), "3");
+    assert_json(result_at("episodes.1.usage.turns"), "2");
+    ck_assert_ptr_null(json_get(read_json("run/result.json"), "error"));
+    ck_assert_str_eq(shell("ls run/episodes/door/1"), shell("ls run/episodes/door/0"));
+}
+END_TEST
+
+START_TEST(resume_refuses_another_pack_or_configuration)
+{
+    struct invocation run;
+
+    write_workplace("door");
+    assert_exit(EVAL("--model", "reference"), 0);
+    run = EVAL("--model", "reference", "--resume", "--max-turns", "7");
+    assert_exit(run, 2);
+    assert_contains(run.err, "config_digest differs (limits)");
+    write_text("SKILL.md", "Another skill.");
+    run = EVAL("--model", "reference", "--resume");
+    assert_exit(run, 2);
+    assert_contains(run.err, "another pack");
+    assert_json(result_at("complete"), "true");
+}
+END_TEST
+
+START_TEST(a_spent_budget_is_unscored_and_counts_across_a_resume)
+{
+    struct provider provider =
+        PROVIDER(.script = "[" READ_IT ", {'say': '" DOOR_CODE "'}]", .cost_usd = 1);
+
+    write_workplace("door");
+    assert_exit(EVAL(ON(provider), "--repeats", "3", "-j1", "--budget", "3"), 3);
+    assert_json(result_at("error.kind"), "\"run_budget\"");
+    assert_json(result_at("episodes.0.quality"), "1.0");
+    assert_json(result_at("episodes.2.end"), "\"run_budget\"");
+    assert_exit(EVAL(ON(provider), "--repeats", "3", "-j1", "--budget", "3", "--resume"), 3);
+    ck_assert_uint_eq(json_count(provider_requests(provider)), 3);
+    assert_exit(EVAL(ON(provider), "--repeats", "3", "-j1", "--budget", "6", "--resume"), 0);
+    assert_json(result_at("evaluation.total_cost_usd"), "6.0");
+}
+END_TEST
+
+START_TEST(two_runs_never_touch_each_other)
+{
+    const char *waits = "echo x > out.txt; echo up >&2; sleep 4; test -s out.txt";
+    struct invocation first;
+    struct invocation clash;
+
+    write_task("long", (struct task_files){ ON_DISK_TOML, "check kept test -s out.txt" });
+    first = trajrun_start(eval_args(ARGS("--model", "reference", "--agent-cmd", waits)));
+    await_text("run/episodes/long/0/agent.log", "up");
+    assert_exit(EVAL_COMMAND("true", "-o", "other"), 1);
+    kill(first.pid, SIGSTOP);
+    clash = EVAL_COMMAND(waits, "--resume");
+    kill(first.pid, SIGCONT);
+    assert_exit(clash, 2);
+    assert_contains(clash.err, "another run is using");
+    assert_exit(trajrun_finish(first), 0);
+    assert_json(result_at("episodes.0.end"), "\"finished\"");
+}
+END_TEST
+
+static void mount_small_disk(const char *path, const char *size)
+{
+    shell("mkdir -p %s", path);
+    ck_assert_int_eq(unshare(CLONE_NEWNS), 0);
+    ck_assert_int_eq(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), 0);
+    ck_assert_int_eq(mount("tmpfs", path, "tmpfs", 0, size), 0);
+}
+
+START_TEST(a_full_disk_is_exit_3_with_the_finished_episodes_intact)
+{
+    struct invocation run;
+    cJSON *result;
+
+    write_workplace("door");
+    mount_small_disk("run", format("size=%dk", 128 + 4 * _i));
+    run = EVAL("--model", "reference", "--repeats", "20", "-j1", "--json", "-");
+    assert_exit(run, 3);
+    result = parse_json(run.out);
+    assert_json(json_at(result, "error.kind"), "\"sandbox\"");
+    assert_contains(json_at(result, "error.message")->valuestring, "No space left");
+    assert_json(json_at(result, "evaluation.final_score"), "null");
+    assert_json(json_at(result, "episodes.0.quality"), "1.0");
+    ck_assert_int_eq(mount(NULL, "run", NULL, MS_REMOUNT, "size=16m"), 0);
+    assert_exit(EVAL("--model", "reference", "--repeats", "20", "--resume"), 0);
+    assert_json(result_at("evaluation.final_score"), "1.0");
+    assert_json(result_at("episodes.0.attempts"), "1");
+}
+END_TEST
+
+START_TEST(a_cache_that_fills_under_a_modest_agent_is_not_its_fault)
+{
+    write_task("modest", (struct task_files){ ON_DISK_TOML, "check any true" });
+    mount_small_disk(".cache", "size=48m");
+    assert_exit(EVAL_COMMAND("head -c 64M /dev/zero > out.txt"), 3);
+    assert_json(result_at("episodes.0.end"), "\"sandbox\"");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, a_stopped_run_leaves_no_process_mount_or_file, 0, ARRAY_LEN(stops));
+    tcase_add_test(tests, resume_keeps_what_is_scored_and_replays_what_was_said);
+    tcase_add_test(tests, resume_refuses_another_pack_or_configuration);
+    tcase_add_test(tests, a_spent_budget_is_unscored_and_counts_across_a_resume);
+    tcase_add_test(tests, two_runs_never_touch_each_other);
+    /* Only root can mount the small disks. Each size runs out at another of an episode's files. */
+    if (geteuid() == 0) {
+        tcase_add_loop_test(tests, a_full_disk_is_exit_3_with_the_finished_episodes_intact, 0, 8);
+        tcase_add_test(tests, a_cache_that_fills_under_a_modest_agent_is_not_its_fault);
+    }
+}
