@@ -341,6 +341,11 @@ size_t gateway_requests(const struct gateway *gateway)
     return gateway->requests;
 }
 
+const char *gateway_model(const struct gateway *gateway)
+{
+    return gateway->config.settings->model;
+}
+
 size_t gateway_turns(const struct gateway *gateway)
 {
     return gateway->usage.turns;

@@ -67,6 +67,8 @@ void gateway_submit(struct gateway *gateway, const char *body, size_t len,
  * scored one and the agent gave up during what proves to be an outage. */
 void gateway_finish(struct gateway *gateway, enum end end, const char *detail);
 
+/* Borrowed: the name of the model that every request is pinned to. */
+const char *gateway_model(const struct gateway *gateway);
 /* The requests that the agent has made, answered or not. */
 size_t gateway_requests(const struct gateway *gateway);
 size_t gateway_turns(const struct gateway *gateway);

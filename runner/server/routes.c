@@ -1,6 +1,36 @@
 #include "runner/server/routes.h"
 
+#include "runner/server/mcp.h"
+
+#include <arpa/inet.h>
+#include <strings.h>
+
 #define TOOL_PREFIX "/tools/"
+
+/* authority is HOST or HOST:PORT. */
+static bool is_loopback(const char *authority)
+{
+    AUTO_FREE char *host = xstrndup(authority, strcspn(authority, ":"));
+    struct in_addr address;
+
+    return strcasecmp(host, "localhost") == 0 ||
+           (inet_pton(AF_INET, host, &address) == 1 &&
+            ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
+}
+
+bool routes_refuse_foreign(struct request *request)
+{
+    const char *origin = listener_header(request, "Origin");
+    const char *host = listener_header(request, "Host");
+
+    if (origin && !(starts_with(origin, "http://") && is_loopback(origin + strlen("http://"))))
+        listener_refuse(request, 403, "the request's Origin is not this machine");
+    else if (host && !is_loopback(host))
+        listener_refuse(request, 403, "the request's Host is not this machine");
+    else
+        return false;
+    return true;
+}
 
 static void respond_json(struct request *request, int status, const cJSON *value)
 {
@@ -25,6 +55,24 @@ static void serve_chat(const struct routes *routes, struct request *request)
                        (struct gateway_client){ respond_for_gateway, request });
 }
 
+static void serve_models(const struct routes *routes, struct request *request)
+{
+    AUTO_JSON cJSON *list = json_object();
+    cJSON *model;
+
+    if (!routes->gateway) {
+        listener_refuse(request, 404, "there is no model here");
+        return;
+    }
+    json_add(list, "object", json_string("list"));
+    model = json_push(json_add(list, "data", json_array()), json_object());
+    json_add(model, "id", json_string(gateway_model(routes->gateway)));
+    json_add(model, "object", json_string("model"));
+    json_add(model, "created", json_number(0));
+    json_add(model, "owned_by", json_string("trajrun"));
+    respond_json(request, 200, list);
+}
+
 static void serve_tool_list(const struct routes *routes, struct request *request)
 {
     AUTO_JSON cJSON *tools = tools_describe(routes->recorder->toolbox.offered);
@@ -46,6 +94,21 @@ static void serve_tool(const struct routes *routes, struct request *request)
         respond_json(request, 200, json_get(record, "response"));
 }
 
+static void serve_mcp(const struct routes *routes, struct request *request)
+{
+    struct mcp_answer answer;
+
+    if (routes_refuse_foreign(request))
+        return;
+    answer = mcp_answer(routes->recorder, listener_header(request, "MCP-Protocol-Version"),
+                        request->body, request->len);
+    if (answer.message)
+        respond_json(request, answer.status, answer.message);
+    else
+        listener_respond(request, answer.status, "application/json", NULL);
+    json_free(&answer.message);
+}
+
 /* A path that ends in a slash stands for all below it. */
 static const struct route {
     const char *method;
@@ -53,6 +116,8 @@ static const struct route {
     void (*serve)(const struct routes *routes, struct request *request);
 } table[] = {
     { "POST", "/v1/chat/completions", serve_chat },
+    { "GET", "/v1/models", serve_models },
+    { "POST", "/mcp", serve_mcp },
     { "GET", "/tools", serve_tool_list },
     { "POST", TOOL_PREFIX, serve_tool },
 };

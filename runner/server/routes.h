@@ -12,3 +12,6 @@ struct routes {
 
 /* A listener's handler, whose owner is a struct routes. */
 void routes_handle(void *routes, struct request *request);
+/* Answers 403 and returns true if Origin or Host names another machine, as when a web page has a
+ * browser send the request. */
+bool routes_refuse_foreign(struct request *request);
