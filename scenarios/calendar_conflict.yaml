@@ -42,14 +42,14 @@ variables:
     - {first: Xavier, last: Dunleavy}
     - {first: Zofia, last: Renard}
   START:
-    - {h24: 16, h12: 4, min: 5}
+    - {h24: 16, h12: 4, min: '05'}
     - {h24: 16, h12: 4, min: 10}
     - {h24: 16, h12: 4, min: 20}
     - {h24: 16, h12: 4, min: 25}
     - {h24: 16, h12: 4, min: 35}
     - {h24: 16, h12: 4, min: 40}
   OLD_START:
-    - {h24: 13, h12: 1, min: 5}
+    - {h24: 13, h12: 1, min: '05'}
     - {h24: 13, h12: 1, min: 10}
     - {h24: 13, h12: 1, min: 20}
     - {h24: 13, h12: 1, min: 25}

@@ -1,0 +1,77 @@
+/* The bundled checks accept right answers that they were not fitted to. The answers are
+ * model-written. */
+#include "common/yaml.h"
+#include "runner/suite/suite.h"
+#include "runner/tools/tools.h"
+#include "tests/support/test.h"
+
+#define ANSWERS SOURCE_DIR "/tests/data/model_written_answers.yaml"
+enum { WORKPLACES = 8, STYLES = 3 };
+
+static cJSON *reference_calls(const struct world *world, long long seed)
+{
+    struct toolbox toolbox = { &world->tools, world->fixtures, world->workspace, seed };
+    cJSON *calls = kept_json(json_array());
+
+    JSON_EACH(step, world->reference) {
+        const char *tool = json_get_string(step, "tool");
+        const char *args = kept(json_dumps(json_get(step, "args"), 0));
+
+        if (tool)
+            json_push(calls, tools_call(&toolbox, json_count(calls), tool, args, strlen(args)));
+    }
+    return calls;
+}
+
+static const char *failed_checks(const cJSON *grade)
+{
+    const char *ids = "";
+
+    JSON_EACH(check, json_get(grade, "checks"))
+        if (!json_get_bool(check, "passed"))
+            ids = format("%s %s", ids, json_get_string(check, "id"));
+    return ids;
+}
+
+static cJSON *grade_answer(const char *name, long long seed, const char *answer)
+{
+    AUTO_STRLIST struct strlist globs = { 0 };
+    struct error err = { 0 };
+    const struct world *world;
+    struct suite *suite;
+    cJSON *grade;
+
+    strlist_add(&globs, name);
+    suite = suite_load(SOURCE_DIR, &globs, &err);
+    ck_assert_msg(suite, "%s", err.message);
+    world = workplace_world(suite->scenarios[0].workplace, seed, &err);
+    ck_assert_msg(world, "%s", err.message);
+    grade = rubric_grade(world->rubric,
+                         &(struct trajectory){ answer, reference_calls(world, seed) }, true);
+    workplace_release(suite->scenarios[0].workplace, world);
+    suite_free(suite);
+    return kept_json(grade);
+}
+
+START_TEST(a_right_answer_in_other_words_scores_at_least_nine_tenths)
+{
+    struct error err = { 0 };
+    const cJSON *all = kept_json(yaml_read_file(AT_FDCWD, ANSWERS, &err));
+    const cJSON *scenario = cJSON_GetArrayItem(all, _i / STYLES);
+    const cJSON *answer = cJSON_GetArrayItem(scenario, _i % STYLES);
+    const cJSON *grade;
+    double quality;
+
+    ck_assert_msg(answer, "answer %d is missing: %s", _i, err.message);
+    grade = grade_answer(scenario->string, strtoll(answer->string, NULL, 10), answer->valuestring);
+    quality = json_get_number(grade, "quality", 0);
+    ck_assert_msg(quality >= 0.9, "%s, seed %s, scores %.2f. It fails:%s", scenario->string,
+                  answer->string, quality, failed_checks(grade));
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, a_right_answer_in_other_words_scores_at_least_nine_tenths, 0,
+                        WORKPLACES * STYLES);
+}
