@@ -3,7 +3,7 @@
 
 #include "runner/episode/stage.h"
 
-#define DELIVERABLES_MAX_BYTES (512 * MIB)
+#define DELIVERABLES_MAX_BYTES (256 * MIB)
 #define DELIVERABLES_MAX_FILES 50000
 
 /* Writes the task's deliverables to tar_fd, from a jail whose processes are gone. Only files,

@@ -65,7 +65,7 @@ static int add_file(struct collection *collection, int dir_fd, const char *path,
     if (fd < 0)
         return leave_out(collection, path, strerror(errno));
     if ((uint64_t)st->st_size > DELIVERABLES_MAX_BYTES - collection->bytes)
-        return leave_out(collection, path, "left out: the deliverables may hold 512 MiB in all");
+        return leave_out(collection, path, "left out: the deliverables may hold 256 MiB in all");
     collection->bytes += (size_t)st->st_size;
     if (write_header(collection, path, st, NULL, err) < 0)
         return -1;

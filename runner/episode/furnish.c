@@ -78,7 +78,7 @@ static bool clashes(const char *name, const struct strlist *taken)
     for (size_t i = 0; i < taken->count; i++)
         if (path_is_within(name, taken->items[i]) || path_is_within(taken->items[i], name))
             return true;
-    return streq(name, LEARNED);
+    return path_is_within(name, LEARNED);
 }
 
 static void add_workspace(struct cell *cell, const cJSON *scenario_files, const char *instruction,

@@ -89,13 +89,14 @@ START_TEST(a_folder_of_artifacts_arrives_as_the_agent_left_it)
     const char *work =
         "cd /app/site; rm stale; mkdir -p 'a b/é'; echo deep > 'a b/é/f'; "
         "ln -s 'a b/é/f' down; ln -s /tests/answer up; ln -s ../../tests/answer dots; "
-        "mkfifo pipe; echo x > /results/r";
+        "mkfifo pipe; touch \"$(printf 'odd\\377\\n%0200d' 0)\"; "
+ "echo x > /results/r";
 
     write_task("site", (struct task_files){
                            "artifacts = [\"/app/site\", \"/results\"]\n"
                            "[verifier]\nenvironment_mode = \"separate\"\n",
                            "cd /app/site\ncheck deep grep -qx deep down\n"
-                           "check deleted test ! -e stale\ncheck second test -s /results/r\n"
+                           "check deleted test ! -e stale -a -f odd*\ncheck second test -s /results/r\n"
                            "check no_answers test ! -e up -a ! -e dots -a ! -e pipe",
                            work });
     write_text("suite/scenarios/site/environment/site/stale", "");
@@ -109,7 +110,7 @@ static const char *const odd_deliverables[][2] = {
     { "ln -s $home/canary out.txt", "it is a symbolic link" },
     { "ln -s /tests/answer out.txt", "it is a symbolic link" },
     { "mkfifo out.txt", "it is not a regular file" },
-    { "truncate -s 1T out.txt", "512 MiB in all" },
+    { "truncate -s 1T out.txt", "256 MiB in all" },
 };
 
 START_TEST(an_odd_deliverable_harms_nothing)
