@@ -147,7 +147,20 @@ static void add_check(cJSON *checks, const char *id, bool passed, const char *de
     json_add(check, "detail", clipped(detail, MAX_DETAIL_LENGTH));
 }
 
-/* The status, the message, and the end of the trace, where the cause usually is. */
+/* pytest marks the lines that state a failure with an "E"; elsewhere the cause is at the end. */
+static void add_cause(const char *trace, struct buf *detail)
+{
+    const char *marked = strstr(trace, "\nE  ");
+    size_t length = text_length(trace);
+    size_t skipped = length - MIN(length, MAX_DETAIL_LENGTH / 2);
+
+    if (marked)
+        buf_printf(detail, "\n%s", marked + 2 + strspn(marked + 2, " "));
+    else
+        buf_printf(detail, "\n%s%s", skipped ? "..." : "",
+                   trace + text_prefix_size(trace, skipped));
+}
+
 static char *describe_test(const cJSON *test)
 {
     const char *status = json_get_string(test, "status");
@@ -158,13 +171,8 @@ static char *describe_test(const cJSON *test)
     buf_add_string(&detail, status ? status : "no status");
     if (!test_passed(test) && message && *message)
         buf_printf(&detail, ": %s", message);
-    if (!test_passed(test) && trace && *trace) {
-        size_t length = text_length(trace);
-        size_t skipped = length - MIN(length, MAX_DETAIL_LENGTH / 2);
-
-        buf_printf(&detail, "\n%s%s", skipped ? "..." : "",
-                   trace + text_prefix_size(trace, skipped));
-    }
+    if (!test_passed(test) && trace && *trace)
+        add_cause(trace, &detail);
     return buf_take(&detail);
 }
 

@@ -26,12 +26,6 @@ struct build_job {
 
 static int run_buildah(const char *const *arguments, struct buf *output, struct error *err)
 {
-    static const char *const start[] = {
-        "buildah",
-        "--root=" WORK "/storage",
-        "--runroot=" WORK "/run",
-        "--storage-driver=vfs",
-    };
     static const char *const env[] = {
         "HOME=" WORK,
         "TMPDIR=" WORK,
@@ -39,15 +33,17 @@ static int run_buildah(const char *const *arguments, struct buf *output, struct 
         "XDG_CACHE_HOME=" WORK,
         "XDG_CONFIG_HOME=" WORK,
         "XDG_DATA_HOME=" WORK,
-        "CONTAINERS_STORAGE_CONF=/dev/null",
+        "CONTAINERS_STORAGE_CONF=" WORK "/storage.conf",
         /* As "buildah unshare" says it: this is a user namespace, and no other is to be made. */
         "_CONTAINERS_USERNS_CONFIGURED=done",
         NULL,
     };
     AUTO_STRLIST struct strlist argv = { 0 };
 
-    for (size_t i = 0; i < ARRAY_LEN(start); i++)
-        strlist_add(&argv, start[i]);
+    strlist_add(&argv, "buildah");
+    strlist_add(&argv, "--root=" WORK "/storage");
+    strlist_add(&argv, "--runroot=" WORK "/run");
+    strlist_add(&argv, "--storage-driver=vfs");
     for (; *arguments; arguments++)
         strlist_add(&argv, *arguments);
     return process_run(&(struct process){ .argv = (const char *const *)argv.items,
@@ -82,6 +78,8 @@ static int load_image(const struct build_job *job, struct strlist *ids, struct e
 
 static int build(const struct build_job *job, struct error *err)
 {
+    static const char storage[] = "[storage]\ndriver = \"vfs\"\ngraphroot = \"" WORK
+                                  "/storage\"\nrunroot = \"" WORK "/run\"\n";
     /* Docker's format, since OCI's has no place for SHELL. */
     static const char *const arguments[] = {
         "bud",
@@ -101,6 +99,8 @@ static int build(const struct build_job *job, struct error *err)
         error_format_errno(err, "cannot mount /proc");
         return idmap_explain_refusal(err);
     }
+    if (file_write(job->work_fd, "storage.conf", storage, strlen(storage), err) < 0)
+        return -1;
     while (ids.count < job->recipe->dockerfile.count)
         if (load_image(job, &ids, err) < 0)
             return -1;
