@@ -1,73 +1,210 @@
 #include "runner/agent/agent.h"
 
-#include "common/suggest.h"
 #include "common/text.h"
 #include "runner/agent/builtin.h"
+#include "runner/agent/launch.h"
+#include "runner/agent/locate.h"
 #include "runner/episode/cell.h"
 
+/* The built-in agent has neither a command nor a profile. */
 struct agent {
-    char *command; /* NULL for the built-in agent */
+    char *command;
+    struct profile *profile;
+    char *found;            /* the program that --agent-path leads to */
+    struct runtime runtime; /* zeroed unless a stage needs the user's installation */
+    struct strlist versions;
 };
+
+static const char *profile_string(const struct agent *agent, const char *key)
+{
+    return agent->profile ? json_get_string(agent->profile->json, key) : NULL;
+}
+
+static int load(struct agent *agent, const struct agent_choice *choice, struct error *err)
+{
+    const char *program;
+
+    if (choice->name && choice->command)
+        return error_set(err, "give --agent or --agent-cmd, not both");
+    if (!choice->name || streq(choice->name, "builtin")) {
+        agent->command = choice->command ? xstrdup(choice->command) : NULL;
+        if (choice->path || choice->prompt_file)
+            return error_set(err, "%s needs --agent with hermes, openclaw or a profile's file",
+                             choice->path ? "--agent-path" : "--prompt-file");
+        return 0;
+    }
+    agent->profile = profile_load(choice->name, choice->prompt_file, err);
+    if (!agent->profile)
+        return -1;
+    program = profile_string(agent, "program");
+    if (choice->path && !program)
+        return error_set(err, "--agent-path: %s has no \"program\" to look for", choice->name);
+    if (choice->path && !(agent->found = locate_at(choice->path, program, err)))
+        return error_wrap(err, "--agent-path");
+    return 0;
+}
 
 struct agent *agent_load(const struct agent_choice *choice, struct error *err)
 {
-    struct agent *agent;
+    struct agent *agent = xcalloc(1, sizeof(*agent));
 
-    if (choice->name && choice->command) {
-        error_format(err, "give --agent or --agent-cmd, not both");
-        return NULL;
+    if (load(agent, choice, err) == 0)
+        return agent;
+    agent_free(agent);
+    return NULL;
+}
+
+int agent_check(const struct agent *agent, const struct stage *stages, size_t count,
+                struct error *err)
+{
+    for (const struct stage *stage = stages; agent->profile && stage < stages + count; stage++) {
+        if (!profile_settings(agent->profile, stage->task))
+            return error_set(err, "agent %s has no \"command\" for %s, which is a %s",
+                             agent_label(agent), stage->scenario->name,
+                             stage->task ? "task" : "workplace scenario");
+        if (stage->task && stage->plan->plays_reference && !agent_shell_tool(agent))
+            return error_set(err,
+                             "--model reference cannot play task %s through agent %s, whose "
+                             "profile has no \"shell_tool\"",
+                             stage->scenario->name, agent_label(agent));
     }
-    if (choice->name && !streq(choice->name, "builtin")) {
-        error_format(err, "--agent: there is no agent \"%s\"%s (--agent-cmd runs any command)",
-                     choice->name, suggest(choice->name, (const char *[]){ "builtin", NULL }).hint);
-        return NULL;
+    return 0;
+}
+
+/* The image's own copy, if the stage has one. The caller frees it. */
+static char *find_in_image(const struct agent *agent, const struct stage *stage)
+{
+    const char *name = profile_string(agent, "program");
+
+    return name && stage->image ? locate_in_image(stage->image->rootfs, stage_path(stage), name)
+                                : NULL;
+}
+
+static struct launch choose_copy(const struct agent *agent, const char *in_image)
+{
+    if (in_image || !agent->runtime.program)
+        return (struct launch){ agent->profile, in_image };
+    return (struct launch){ agent->profile, agent->runtime.program, &agent->runtime };
+}
+
+static int gather_installation(struct agent *agent, struct error *err)
+{
+    const char *name = profile_string(agent, "program");
+    const char *advice = profile_string(agent, "install");
+
+    if (!name || agent->runtime.program)
+        return 0;
+    if (!agent->found && !(agent->found = locate_on_host(name)))
+        return error_set(err,
+                         "%s is not on PATH. Name its place with --agent-path, or install it%s%s",
+                         name, advice ? ": " : "", advice ?: "");
+    return runtime_gather(&agent->runtime, agent->found, name, err);
+}
+
+static int prepare_for(struct agent *agent, const struct stage *stage, struct error *err)
+{
+    AUTO_FREE char *in_image = find_in_image(agent, stage);
+    AUTO_FREE char *version = NULL;
+    struct launch launch;
+
+    if (!in_image && gather_installation(agent, err) < 0)
+        return -1;
+    if (!json_count(json_get(agent->profile->json, "version")))
+        return 0;
+    launch = choose_copy(agent, in_image);
+    version = launch_ask_version(&launch, stage, err);
+    if (!version)
+        return error_wrap(err, "%s does not start in the jail of %s",
+                          in_image ?: agent->found ?: "it", stage->scenario->name);
+    strlist_add_unique(&agent->versions, version);
+    return 0;
+}
+
+int agent_prepare(struct agent *agent, const struct stage *stages, size_t count, struct error *err)
+{
+    AUTO_STRLIST struct strlist roots = { 0 };
+
+    for (const struct stage *stage = stages; agent->profile && stage < stages + count; stage++) {
+        AUTO_FREE char *root =
+            xasprintf("%s %s", stage->image ? stage->image->digest : "host", stage_path(stage));
+
+        if (!strlist_has(&roots, root) && prepare_for(agent, stage, err) < 0)
+            return error_wrap(err, "agent %s", agent_label(agent));
+        strlist_add_unique(&roots, root);
     }
-    agent = xcalloc(1, sizeof(*agent));
-    agent->command = choice->command ? xstrdup(choice->command) : NULL;
-    return agent;
+    strlist_sort(&agent->versions);
+    return 0;
 }
 
 enum agent_kind agent_kind(const struct agent *agent)
 {
-    return agent->command ? AGENT_COMMAND : AGENT_BUILTIN;
+    return agent->profile ? AGENT_PROFILE : agent->command ? AGENT_COMMAND : AGENT_BUILTIN;
 }
 
 const char *agent_label(const struct agent *agent)
 {
-    return agent->command ?: "builtin";
+    return profile_string(agent, "name") ?: agent->command ?: "builtin";
 }
 
 size_t agent_memory_mb(const struct agent *agent)
 {
+    if (agent->profile)
+        return (size_t)json_get_number(agent->profile->json, "memory_mb", 256);
     return agent->command ? 256 : 16;
+}
+
+const char *agent_shell_tool(const struct agent *agent)
+{
+    if (agent->profile)
+        return json_get_string(agent->profile->task, "shell_tool");
+    return agent->command ? NULL : "terminal";
+}
+
+const char *agent_tool_prefix(const struct agent *agent)
+{
+    return (agent->profile ? json_get_string(agent->profile->workplace, "tool_prefix") : NULL)
+               ?: "";
 }
 
 cJSON *agent_describe(const struct agent *agent)
 {
     AUTO_FREE char *command =
         agent->command ? text_from_bytes(agent->command, strlen(agent->command)) : NULL;
+    AUTO_FREE char *versions = strlist_join(&agent->versions, "; ");
     cJSON *described = json_object();
 
     /* The built-in agent's behaviour is covered by scoring_version. */
-    json_add(described, "name", json_string(command ? "command" : "builtin"));
-    json_add(described, "version", json_null());
+    json_add(described, "name", json_string(command ? "command" : agent_label(agent)));
+    json_add(described, "version", json_string(*versions ? versions : NULL));
     json_add(described, "command", json_string(command));
+    if (agent->profile)
+        profile_describe(agent->profile, described);
     return described;
 }
 
 int agent_install(const struct agent *agent, struct cell *cell, const struct agent_brief *brief,
                   struct error *err)
 {
+    if (agent->profile) {
+        AUTO_FREE char *in_image = find_in_image(agent, cell->site->stage);
+        struct launch launch = choose_copy(agent, in_image);
+
+        return launch_agent(&launch, cell, brief, err);
+    }
     if (!agent->command)
-        return builtin_agent_add(&cell->blueprint, cell->site->stage->task, brief->pack_files,
-                                 brief->scenario_files, err);
+        return builtin_agent_add(&cell->blueprint, cell->site->stage->task, brief, err);
     blueprint_run_shell(&cell->blueprint, agent->command);
     return 0;
 }
 
 void agent_free(struct agent *agent)
 {
-    if (agent)
-        free(agent->command);
+    if (!agent)
+        return;
+    free(agent->command);
+    profile_free(agent->profile);
+    free(agent->found);
+    runtime_free(&agent->runtime);
+    strlist_free(&agent->versions);
     free(agent);
 }

@@ -2,6 +2,7 @@
 
 #include "common/embedded.h"
 #include "common/file.h"
+#include "runner/agent/briefing.h"
 
 #include <link.h>
 #include <sys/auxv.h>
@@ -25,39 +26,17 @@ static int add_if_needed(struct dl_phdr_info *object, size_t size, void *bluepri
     return 0;
 }
 
-static void add_file_argument(struct blueprint *blueprint, const char *flag, const char *name)
+static void add_file_arguments(struct blueprint *blueprint, const char *flag,
+                               const struct strlist *names)
 {
-    strlist_add(&blueprint->argv, flag);
-    strlist_add(&blueprint->argv, name);
-}
-
-static void add_file_arguments(struct blueprint *blueprint, const cJSON *pack_files,
-                               const cJSON *scenario_files)
-{
-    static const char *const policies[] = { "SKILL.md", "AGENTS.md", "SOUL.md" };
-    AUTO_STRLIST struct strlist done = { 0 };
-    AUTO_STRLIST struct strlist rest = { 0 };
-
-    strlist_add(&done, "INSTRUCTION.md");
-    for (size_t i = 0; i < ARRAY_LEN(policies); i++) {
-        strlist_add(&done, policies[i]);
-        if (json_get(pack_files, policies[i]) || json_get(scenario_files, policies[i]))
-            add_file_argument(blueprint, "--quote", policies[i]);
+    for (size_t i = 0; i < names->count; i++) {
+        strlist_add(&blueprint->argv, flag);
+        strlist_add(&blueprint->argv, names->items[i]);
     }
-    JSON_EACH(file, scenario_files)
-        if (!strlist_has(&done, file->string))
-            add_file_argument(blueprint, "--quote", file->string);
-    JSON_EACH(file, pack_files)
-        if (!strlist_has(&done, file->string) && !json_get(scenario_files, file->string))
-            strlist_add(&rest, file->string);
-    /* Two spellings of one pack have one hash, and must get one prompt. */
-    strlist_sort(&rest);
-    for (size_t i = 0; i < rest.count; i++)
-        add_file_argument(blueprint, "--name", rest.items[i]);
 }
 
-int builtin_agent_add(struct blueprint *blueprint, bool is_task, const cJSON *pack_files,
-                      const cJSON *scenario_files, struct error *err)
+int builtin_agent_add(struct blueprint *blueprint, bool is_task, const struct agent_brief *brief,
+                      struct error *err)
 {
     static const char *const command[] = {
         HOME_IN_JAIL "/ld.so",
@@ -65,6 +44,8 @@ int builtin_agent_add(struct blueprint *blueprint, bool is_task, const cJSON *pa
         HOME_IN_JAIL,
         HOME_IN_JAIL "/trajrun-agent",
     };
+    AUTO_STRLIST struct strlist quoted = { 0 };
+    AUTO_STRLIST struct strlist named = { 0 };
     size_t before;
 
     tree_add(blueprint_add_folder(blueprint, JAIL_FILES, HOME_IN_JAIL), "trajrun-agent",
@@ -76,6 +57,8 @@ int builtin_agent_add(struct blueprint *blueprint, bool is_task, const cJSON *pa
     for (size_t i = 0; i < ARRAY_LEN(command); i++)
         strlist_add(&blueprint->argv, command[i]);
     strlist_add(&blueprint->argv, is_task ? "task" : "workplace");
-    add_file_arguments(blueprint, pack_files, scenario_files);
+    briefing_list(brief, &quoted, &named);
+    add_file_arguments(blueprint, "--quote", &quoted);
+    add_file_arguments(blueprint, "--name", &named);
     return 0;
 }

@@ -5,6 +5,7 @@
 #include "runner/episode/furnish.h"
 #include "runner/gateway/call_log.h"
 #include "runner/gateway/reply.h"
+#include "runner/report/terminal.h"
 #include "runner/server/routes.h"
 
 #include <event2/event.h>
@@ -37,27 +38,74 @@ static int open_log(const struct site *site, const char *name, struct error *err
     return fd < 0 ? error_errno(err, "cannot write %s", name) : fd;
 }
 
-/* A command of the user's own might look for the solution, so only our agent is given it. */
+static cJSON *rename_tools(const cJSON *reference, const char *prefix)
+{
+    cJSON *script = json_copy(reference);
+
+    JSON_EACH(turn, script) {
+        const char *tool = json_get_string(turn, "tool");
+        AUTO_FREE char *name = tool ? xasprintf("%s%s", prefix, tool) : NULL;
+
+        if (name)
+            json_set(turn, "tool", json_string(name));
+    }
+    return script;
+}
+
+static char *solution_command(struct cell *cell, struct error *err)
+{
+    const struct stage *stage = cell->site->stage;
+    AUTO_FREE char *command = furnish_solution(cell, err);
+    AUTO_FREE char *workdir = terminal_quote(stage->workdir);
+
+    /* A profile may start its agent elsewhere. */
+    return !command || is_builtin(stage) ? TAKE_PTR(command)
+                                         : xasprintf("cd %s || exit; %s", workdir, command);
+}
+
+/* A command of the user's own might look for the solution, so only an agent that the script can
+ * steer is given it. */
 static cJSON *script_reference(struct cell *cell, const struct world *world, struct error *err)
 {
     const struct stage *stage = cell->site->stage;
+    const char *shell_tool = agent_shell_tool(stage->plan->agent);
     AUTO_JSON cJSON *script = json_array();
 
     if (world && world->reference)
-        return json_copy(world->reference);
-    if (!world && is_builtin(stage)) {
-        AUTO_FREE char *command = furnish_solution(cell, err);
+        return rename_tools(world->reference, agent_tool_prefix(stage->plan->agent));
+    if (!world && shell_tool) {
+        AUTO_FREE char *command = solution_command(cell, err);
         cJSON *turn = json_push(script, json_object());
         cJSON *args = json_add(turn, "args", json_object());
 
         if (!command)
             return NULL;
-        json_add(turn, "tool", json_string("terminal"));
+        json_add(turn, "tool", json_string(shell_tool));
         json_add(args, "command", json_string(command));
-        json_add(args, "timeout", json_number(stage->limits.seconds));
+        /* Other agents differ in what they take here, and keep their own limit. */
+        if (is_builtin(stage))
+            json_add(args, "timeout", json_number(stage->limits.seconds));
     }
     json_add(json_push(script, json_object()), "say", json_string("Done."));
     return TAKE_PTR(script);
+}
+
+static int install_agent(struct cell *cell, const struct world *world,
+                         const struct workspace *workspace, struct error *err)
+{
+    const struct plan *plan = cell->site->stage->plan;
+    struct agent_brief brief = {
+        .pack_files = workspace->from_pack,
+        .scenario_files = world ? world->workspace : NULL,
+        .instruction = json_get_string(workspace->all, "INSTRUCTION.md"),
+    };
+    int result;
+
+    if (world)
+        pack_allowed_tools(plan->pack, &world->tools, &brief.tools);
+    result = agent_install(plan->agent, cell, &brief, err);
+    strlist_free(&brief.tools);
+    return result;
 }
 
 static int prepare_cell(struct cell *cell, const struct world *world, struct services *services,
@@ -69,8 +117,7 @@ static int prepare_cell(struct cell *cell, const struct world *world, struct ser
         return -1;
     if (plan->plays_reference && !(services->script = script_reference(cell, world, err)))
         return -1;
-    if (agent_install(plan->agent, cell,
-                      &(struct agent_brief){ services->workspace.from_pack, world ? world->workspace : NULL }, err) < 0)
+    if (install_agent(cell, world, &services->workspace, err) < 0)
         return -1;
     return cell_open(cell, NULL, err);
 }
@@ -128,6 +175,8 @@ static bool failed_by_itself(const struct cell *cell, const struct services *ser
         return false;
     if (is_builtin(stage))
         return !has_acted || (!stage->task && WIFSIGNALED(status));
+    if (agent_kind(stage->plan->agent) == AGENT_PROFILE)
+        return !has_acted;
     /* These two are the shell's "cannot execute" and "not found". */
     return !has_acted && WIFEXITED(status) &&
            (WEXITSTATUS(status) == 126 || WEXITSTATUS(status) == 127);

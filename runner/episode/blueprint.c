@@ -49,5 +49,6 @@ void blueprint_free(struct blueprint *blueprint)
     free(blueprint->mounts);
     strlist_free(&blueprint->argv);
     strlist_free(&blueprint->env);
+    free(blueprint->cwd);
     *blueprint = (struct blueprint){ 0 };
 }

@@ -8,6 +8,7 @@ struct blueprint {
     size_t mount_count;
     struct strlist argv;
     struct strlist env;
+    char *cwd; /* where the agent starts, if not in the working directory */
 };
 
 #define AUTO_BLUEPRINT AUTO(blueprint_free)

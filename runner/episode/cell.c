@@ -176,7 +176,7 @@ struct jail_command cell_command(const struct cell *cell)
     return (struct jail_command){
         .argv = &cell->blueprint.argv,
         .env = &cell->blueprint.env,
-        .cwd = cell->site->stage->workdir,
+        .cwd = cell->blueprint.cwd ?: cell->site->stage->workdir,
         .user = account_of(cell)->user,
         .stdio = { -1, -1, -1 },
     };

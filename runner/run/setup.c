@@ -139,7 +139,8 @@ int setup_load(struct setup *setup, const struct run_options *options, struct fa
     for (size_t i = 0; i < setup->suite->count; i++)
         if (stage_init(&setup->stages[i], &setup->plan, &setup->suite->scenarios[i], err) < 0)
             return -1;
-    return 0;
+    failure->kind = "usage";
+    return agent_check(setup->agent, setup->stages, setup->suite->count, err);
 }
 
 int setup_prepare_machine(struct setup *setup, struct failure *failure)
@@ -156,7 +157,7 @@ int setup_prepare_machine(struct setup *setup, struct failure *failure)
     for (size_t i = 0; i < setup->suite->count; i++)
         if (stage_obtain_image(&setup->stages[i], &setup->options->images, err) < 0)
             return -1;
-    return 0;
+    return agent_prepare(setup->agent, setup->stages, setup->suite->count, err);
 }
 
 void setup_free(struct setup *setup)

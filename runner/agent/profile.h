@@ -1,0 +1,23 @@
+/* An agent profile: the YAML file that says how to start an agent. docs/agents.md has its keys. */
+#pragma once
+
+#include "common/json.h"
+
+struct profile {
+    cJSON *json; /* as written */
+    /* The top level's settings with those of the section laid over them. NULL if that leaves no
+     * command. */
+    cJSON *task;
+    cJSON *workplace;
+    cJSON *mounts; /* {path in the jail: real path on the host} */
+};
+
+/* name is that of a shipped profile, or a path. prompt_file, unless NULL, replaces the prompts. The
+ * caller ends the result with profile_free(). */
+struct profile *profile_load(const char *name, const char *prompt_file, struct error *err);
+/* Borrowed: its task or its workplace. */
+const cJSON *profile_settings(const struct profile *profile, bool is_task);
+/* Adds "profile" and "prompt" to described, with no path of the host's. */
+void profile_describe(const struct profile *profile, cJSON *described);
+/* Accepts NULL. */
+void profile_free(struct profile *profile);

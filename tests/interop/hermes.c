@@ -1,0 +1,106 @@
+/* The real Hermes in the jail, against a scripted provider. */
+#include "tests/support/debian.h"
+#include "tests/support/provider.h"
+#include "tests/support/suites.h"
+
+#define HERMES "--agent", "hermes", "--agent-path", installation()
+#define ON(provider) "--model", "scripted", "--base-url", (provider).url
+#define ON_DEBIAN "[environment]\ndocker_image = \"debian:test\"\nworkdir = \"/app\"\n"
+
+static char *installation(void)
+{
+    return format("%s/hermes", getenv("TRAJRUN_INTEROP_DIR"));
+}
+
+static char *request_text(struct provider provider, const char *path)
+{
+    return kept(json_dumps(json_at(provider_requests(provider), path), JSON_UTF8));
+}
+
+static char *offered_tools(struct provider provider)
+{
+    AUTO_STRLIST struct strlist names = { 0 };
+
+    JSON_EACH(tool, json_at(provider_requests(provider), "0.body.tools"))
+        strlist_add(&names, json_at(tool, "function.name")->valuestring);
+    strlist_sort(&names);
+    return kept(strlist_join(&names, " "));
+}
+
+START_TEST(it_runs_a_workplace_scenario_with_the_mock_tools_alone)
+{
+    struct provider provider =
+        PROVIDER(.script =
+                     "[{'tool': 'mcp__work__exec', 'args': {'command': 'himalaya message read m1'},"
+                     " 'reasoning': 'The mail will have it.'},"
+                     " {'say': 'It is " DOOR_CODE ".', 'reasoning': 'Found it.'}]");
+
+    write_workplace("door");
+    write_text("pack.json", "{\"schema_version\": 1, \"tool_policy\": {\"deny\": [\"slack\"]}, "
+                            "\"files\": {\"SKILL.md\": \"Crème 🍮 ${HOME} {{model}}\", "
+                            "\"AGENTS.md\": \"Be brief.\"}}");
+    assert_exit(TRAJRUN("eval", "pack.json", "--suite", "suite", "-o", "run", HERMES, ON(provider)),
+                0);
+    ck_assert_str_eq(episode_file("door", "answer.txt"), "It is " DOOR_CODE ".\n");
+    ck_assert_str_eq(offered_tools(provider), "mcp__work__exec mcp__work__read");
+    assert_contains(request_text(provider, "0.body.messages.0"), "Crème 🍮 ${HOME} {{model}}");
+    assert_contains(request_text(provider, "0.body.messages.0"), "Be brief.");
+    assert_contains(request_text(provider, "0.body.messages.0"), "runs a bakery");
+    assert_contains(request_text(provider, "0.body.messages.1"), "What is the door code?");
+    assert_contains(request_text(provider, "1.body.messages.3"), "The new code is " DOOR_CODE);
+    ck_assert_uint_eq(json_count(provider_requests(provider)), 2);
+    assert_json(result_at("episodes.0.end"), "\"finished\"");
+    assert_json(result_at("episodes.0.quality"), "1.0");
+    assert_contains(result_at("config.agent.version")->valuestring, "v0.19.0");
+    assert_lacks(kept(json_dumps(result_at("config"), 0)), installation());
+}
+END_TEST
+
+/* On the host's /usr, and then as an ordinary user in an image that has no Hermes. */
+START_TEST(it_runs_a_task_with_its_own_tools)
+{
+    struct provider provider =
+        PROVIDER(.script =
+                     "[{'tool': 'read_file', 'args': {'path': '/workspace/SKILL.md'}},"
+                     " {'tool': 'terminal', 'args': {'command': 'pwd > /tmp/start'}},"
+                     " {'tool': 'execute_code', 'args': {'code': 'print(6 * 7007)'}},"
+                     " {'tool': 'terminal', 'args': {'command': 'cp /tmp/start /tmp/out.txt'}},"
+                     " {'say': 'Done.'}]");
+
+    write_task("where", (struct task_files){ _i ? "[agent]\nuser = \"www-data\"\n" ON_DEBIAN : "",
+                                             "check start grep -qx /workspace /tmp/out.txt\n"
+                                             "check other test -e /tmp/never" });
+    if (_i)
+        assert_exit(TRAJRUN("image", "import", debian_rootfs(), "--name", "debian:test"), 0);
+    assert_exit(EVAL(HERMES, ON(provider)), 0);
+    ck_assert_str_eq(episode_file("where", "answer.txt"), "Done.\n");
+    ck_assert_str_eq(
+        offered_tools(provider),
+        "execute_code memory patch process read_file search_files terminal write_file");
+    assert_contains(request_text(provider, "0.body.messages.1"), "/workspace/INSTRUCTION.md");
+    assert_contains(request_text(provider, "1.body.messages.3"), "Read before you answer.");
+    assert_contains(request_text(provider, "3.body.messages.7"), "42042");
+    assert_json(result_at("episodes.0.end"), "\"finished\"");
+    assert_json(result_at("episodes.0.quality"), "0.5");
+}
+END_TEST
+
+START_TEST(it_plays_the_reference_of_both_kinds)
+{
+    write_workplace("door");
+    write_task("answer", (struct task_files){ SEPARATE_TOML, "check it grep -qx 42 /app/out.txt",
+                                              "echo 42 > out.txt" });
+    assert_exit(EVAL(HERMES, "--model", "reference"), 0);
+    assert_json(result_at("episodes.0.quality"), "1.0");
+    assert_json(result_at("episodes.1.quality"), "1.0");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    if (!getenv("TRAJRUN_INTEROP_DIR"))
+        skip_program("Hermes is installed by ./test --interop");
+    tcase_add_test(tests, it_runs_a_workplace_scenario_with_the_mock_tools_alone);
+    tcase_add_loop_test(tests, it_runs_a_task_with_its_own_tools, 0, 2);
+    tcase_add_test(tests, it_plays_the_reference_of_both_kinds);
+}
