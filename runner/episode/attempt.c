@@ -4,6 +4,8 @@
 #include "common/text.h"
 #include "runner/episode/entry.h"
 #include "runner/gateway/call_log.h"
+#include "runner/report/atif.h"
+#include "runner/report/ctrf.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -59,10 +61,10 @@ static int keep_recording(int dir_fd, struct attempt *attempt, struct error *err
 
 int attempt_begin(int dir_fd, struct attempt *attempt, struct error *err)
 {
-    static const char *const of_verifier[] = { ENTRY_FILE, "ctrf.json", "verifier.log",
+    static const char *const of_verifier[] = { ENTRY_FILE, ATIF_FILE, CTRF_FILE, "verifier.log",
                                                "control.log" };
     static const char *const of_agent[] = { "agent.log", "answer.txt", "output.tar",
-                                            "network.jsonl" };
+                                            "network.jsonl", "tool_calls.jsonl" };
     AUTO_STRLIST struct strlist names = { 0 };
     AUTO_JSON cJSON *state = NULL;
 

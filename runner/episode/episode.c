@@ -6,6 +6,8 @@
 #include "runner/episode/deliverables.h"
 #include "runner/episode/entry.h"
 #include "runner/episode/verify.h"
+#include "runner/report/atif.h"
+#include "runner/report/ctrf.h"
 #include "verifiers/score.h"
 
 #include <event2/event.h>
@@ -91,6 +93,21 @@ static int verify(struct episode *episode, struct error *err)
     return 0;
 }
 
+static int write_exports(const struct episode *episode, struct error *err)
+{
+    const struct site *site = &episode->site;
+    const struct plan *plan = site->stage->plan;
+    const char *name = site->stage->scenario->name;
+    AUTO_JSON cJSON *agent = agent_describe(plan->agent);
+    struct atif_subject subject = { name, site->seed, agent, plan->model.model,
+                                    plan->plays_reference };
+
+    if (atif_write(site->dir_fd, &subject, err) < 0)
+        return -1;
+    return episode->world && episode->grade ? ctrf_write(site->dir_fd, name, episode->grade, err)
+                                            : 0;
+}
+
 static int write_entry(const struct episode *episode, double seconds, struct error *err)
 {
     const struct agent_outcome *agent = &episode->agent;
@@ -140,6 +157,8 @@ void episode_run(const struct stage *stage, long long seed, int dir_fd, struct p
     if (result < 0)
         ending_set(ending, END_SANDBOX, "%s", err.message);
     cell_close(&episode.cell);
+    if (write_exports(&episode, &err) < 0)
+        ending_set(ending, END_SANDBOX, "%s", err.message);
     if (write_entry(&episode, monotonic_seconds() - started, &err) < 0) {
         ending_set(ending, END_SANDBOX, "%s", err.message);
         pulse->ending = *ending;
