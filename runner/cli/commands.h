@@ -6,3 +6,4 @@ int command_eval(int argc, char **argv);
 int command_image(int argc, char **argv);
 int command_pack(int argc, char **argv);
 int command_shell(int argc, char **argv);
+int command_tools(int argc, char **argv);

@@ -11,6 +11,7 @@ static const struct command commands[] = {
     { "eval", command_eval, "score a pack on a suite" },
     { "pack", command_pack, "build, check and hash packs" },
     { "shell", command_shell, "open a shell in what a scenario's agent would get" },
+    { "tools", command_tools, "serve a scenario's mock tools on this machine, to try calls" },
     { "image", command_image, "import, list and prune the images that tasks run in" },
     { "doctor", command_doctor, "try this machine and the provider, and say what to fix" },
     { 0 },

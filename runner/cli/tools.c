@@ -1,0 +1,172 @@
+#include "common/interrupt.h"
+#include "common/log.h"
+#include "runner/cli/cli.h"
+#include "runner/cli/commands.h"
+#include "runner/cli/run_flags.h"
+#include "runner/episode/furnish.h"
+#include "runner/run/setup.h"
+#include "runner/server/routes.h"
+
+#include <arpa/inet.h>
+#include <event2/event.h>
+#include <stdio.h>
+
+struct options {
+    struct run_options run;
+    long long port;
+};
+
+static const struct flag flags[] = {
+    SUITE_FLAG,
+    { "--seed", "N", FLAG_INTEGER, RUN_OPTION(seed), "the scenario's seed (0)", 0, MAX_SEED },
+    { "--pack", "F", FLAG_STRING, RUN_OPTION(pack),
+      "serve this pack's files, under its tool policy" },
+    { "--port", "N", FLAG_INTEGER, offsetof(struct options, port), "(default: a free one)", 0,
+      65535 },
+    { 0 },
+};
+
+static const struct usage usage = {
+    .command = "tools",
+    .operands = "SCENARIO",
+    .about = "Serves a workplace scenario's mock tools on 127.0.0.1, plainly and over MCP, until "
+             "Ctrl-C.\n"
+             "There is no jail and no model. Each call is logged with its effects and sources.",
+    .min_operands = 1,
+    .max_operands = 1,
+    .flags = flags,
+};
+
+/* Returns the socket, and sets *port to the one that it got. */
+static int listen_on(long long *port, struct error *err)
+{
+    AUTO_CLOSE int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    struct sockaddr_in address = { AF_INET, htons((uint16_t)*port), { htonl(INADDR_LOOPBACK) } };
+    socklen_t size = sizeof(address);
+
+    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) < 0 ||
+        bind(fd, (struct sockaddr *)&address, size) < 0 || listen(fd, SOMAXCONN) < 0 ||
+        getsockname(fd, (struct sockaddr *)&address, &size) < 0)
+        return error_errno(err, "cannot listen on port %lld of 127.0.0.1", *port);
+    *port = ntohs(address.sin_port);
+    return TAKE_FD(fd);
+}
+
+static void print_welcome(const struct strlist *offered, long long port)
+{
+    AUTO_FREE char *url = xasprintf("http://127.0.0.1:%lld", port);
+    AUTO_FREE char *names = strlist_join(offered, ", ");
+
+    printf("URL    %s\nMCP    %s/mcp\nTools  %s\n\n", url, url, offered->count ? names : "none");
+    printf("  curl %s/tools\n", url);
+    if (strlist_has(offered, "exec"))
+        printf("  curl %s/tools/exec -d '{\"command\": \"himalaya envelope list\"}'\n", url);
+    else if (offered->count)
+        printf("  curl %s/tools/%s -d '{}'\n", url, offered->items[0]);
+    printf("\nCtrl-C stops it.\n");
+    fflush(stdout);
+}
+
+static void log_call(const cJSON *record)
+{
+    const char *tool = json_get_string(record, "tool");
+    AUTO_FREE char *args = json_dumps(json_get(record, "args"), JSON_UTF8);
+    AUTO_FREE char *effects = json_dumps(json_get(record, "effects"), JSON_UTF8);
+    AUTO_FREE char *sources = json_dumps(json_get(record, "sources"), JSON_UTF8);
+
+    if (json_get_bool(record, "refused"))
+        log_info("%s %.200s  refused: %s", tool, args,
+                 json_get_string(json_get(record, "response"), "error"));
+    else
+        log_info("%s %.200s  effects: %s  sources: %s", tool, args, effects, sources);
+}
+
+static void handle(void *owner, struct request *request)
+{
+    struct routes *routes = owner;
+    AUTO_JSON cJSON *record = NULL;
+
+    if (routes_refuse_foreign(request))
+        return;
+    routes_handle(routes, request);
+    record = cJSON_DetachItemFromArray(routes->recorder->calls, 0);
+    if (record)
+        log_call(record);
+}
+
+/* Returns the exit code. */
+static int serve(const struct site *site, const struct world *world, long long port)
+{
+    /* The cell is never opened: it only settles which files an agent could read. */
+    AUTO_CELL struct cell cell = cell_plan(site, ROLE_AGENT);
+    AUTO(workspace_free) struct workspace workspace = { 0 };
+    AUTO(recorder_close) struct recorder recorder = { 0 };
+    struct routes routes = { .recorder = &recorder };
+    struct listener_config config = { .handle = handle, .owner = &routes };
+    struct listener *listener;
+    struct error err;
+
+    if (furnish_for_agent(&cell, world, &workspace, &err) < 0 ||
+        (config.fd = listen_on(&port, &err)) < 0 ||
+        !(listener = listener_new(site->base, &config, &err)))
+        return cli_fail(NULL, "usage", &err);
+    recorder_open(&recorder, world, site->stage->plan->pack, workspace.all, site->seed, -1);
+    interrupt_catch();
+    print_welcome(&recorder.offered, port);
+    /* The listener's own timer wakes the loop twice a second. */
+    while (!interrupt_requested() && !recorder.ending.end)
+        event_base_loop(site->base, EVLOOP_ONCE);
+    listener_free(listener);
+    if (!recorder.ending.end)
+        return EXIT_OK;
+    log_error("stopped as an episode would be: %s", recorder.ending.why.message);
+    return EXIT_FAILED;
+}
+
+static int check_choice(const struct suite *suite, const char *typed, struct error *err)
+{
+    if (suite->count > 1)
+        return error_set(err, "\"%s\" matches %zu scenarios; name one", typed, suite->count);
+    if (!suite->scenarios[0].workplace)
+        return error_set(err, "%s is a task, which has no mock tools; try \"trajrun shell\"",
+                         suite->scenarios[0].name);
+    return 0;
+}
+
+static int start(struct options *options, int argc, char **argv)
+{
+    struct run_options *run = &options->run;
+    AUTO_SETUP struct setup setup = { 0 };
+    struct failure failure = { "usage" };
+    int status = args_parse(&usage, argc, argv, options, &run->scenarios, &failure.err);
+    const struct workplace *workplace;
+    const struct world *world;
+    struct site site;
+
+    if (status > 0)
+        return EXIT_OK;
+    if (status < 0 || setup_load(&setup, run, &failure) < 0)
+        return cli_fail(NULL, failure.kind, &failure.err);
+    if (check_choice(setup.suite, run->scenarios.items[0], &failure.err) < 0)
+        return cli_fail(NULL, "usage", &failure.err);
+    workplace = setup.suite->scenarios[0].workplace;
+    world = workplace_world(workplace, run->seed, &failure.err);
+    if (!world)
+        return cli_fail(NULL, "suite", &failure.err);
+    site = (struct site){ setup.stages, must_allocate(event_base_new()), run->seed, -1 };
+    status = serve(&site, world, options->port);
+    event_base_free(site.base);
+    workplace_release(workplace, world);
+    return status;
+}
+
+int command_tools(int argc, char **argv)
+{
+    struct options options = { run_options_default() };
+    int status;
+
+    options.run.needs_no_model = true;
+    status = start(&options, argc, argv);
+    run_options_free(&options.run);
+    return status;
+}
