@@ -1,9 +1,11 @@
 /* The commands, one file each. argv[0] is the command's name; each returns the exit code. */
 #pragma once
 
+int command_check(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_eval(int argc, char **argv);
 int command_image(int argc, char **argv);
+int command_new(int argc, char **argv);
 int command_pack(int argc, char **argv);
 int command_shell(int argc, char **argv);
 int command_tools(int argc, char **argv);

@@ -10,6 +10,8 @@
 static const struct command commands[] = {
     { "eval", command_eval, "score a pack on a suite" },
     { "pack", command_pack, "build, check and hash packs" },
+    { "check", command_check, "test a suite's scenarios against their references and cheats" },
+    { "new", command_new, "write a small scenario to start from" },
     { "shell", command_shell, "open a shell in what a scenario's agent would get" },
     { "tools", command_tools, "serve a scenario's mock tools on this machine, to try calls" },
     { "image", command_image, "import, list and prune the images that tasks run in" },

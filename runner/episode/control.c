@@ -11,7 +11,7 @@
 #define LOG_NAME "control.log"
 
 /* Leaves the cell as the reference, or an idle agent, would. */
-static int do_the_work(struct cell *cell, struct error *err)
+static int do_the_work(struct cell *cell, const struct rehearsal *rehearsal, struct error *err)
 {
     const struct stage *stage = cell->site->stage;
     struct workspace workspace = { 0 };
@@ -19,11 +19,13 @@ static int do_the_work(struct cell *cell, struct error *err)
     AUTO_FREE char *command = NULL;
 
     workspace_free(&workspace);
-    if (result < 0 || (stage->task->has_solution && !(command = furnish_solution(cell, err))) ||
+    if (result < 0 || (!rehearsal->is_idle && !(command = furnish_solution(cell, err))) ||
         cell_open(cell, NULL, err) < 0)
         return -1;
     if (!command)
-        return 0;
+        return rehearsal->given_fd < 0
+                   ? 0
+                   : deliverables_deliver(stage, cell->jail, rehearsal->given_fd, err);
     blueprint_run_shell(&cell->blueprint, command);
     if (cell_start(cell, cell_command(cell), LOG_NAME, err) < 0)
         return -1;
@@ -32,17 +34,22 @@ static int do_the_work(struct cell *cell, struct error *err)
     return 0;
 }
 
-static int hand_over(struct cell *cell, struct work *work, struct error *err)
+static int collect(struct cell *cell, int tar_fd, struct error *err)
 {
     AUTO_STRLIST struct strlist notes = { 0 };
 
+    jail_kill(cell->jail);
+    return deliverables_collect(cell->site->stage, cell->jail, tar_fd, &notes, err);
+}
+
+static int hand_over(struct cell *cell, struct work *work, struct error *err)
+{
     if (!cell->site->stage->task->separate_verifier) {
         work->jail = cell->jail;
         return 0;
     }
-    jail_kill(cell->jail);
     work->tar_fd = memfd_create("output.tar", MFD_CLOEXEC);
-    return deliverables_collect(cell->site->stage, cell->jail, work->tar_fd, &notes, err);
+    return collect(cell, work->tar_fd, err);
 }
 
 static void suggest_flags(struct buf *message, const char *who, const char *flag,
@@ -55,11 +62,10 @@ static void suggest_flags(struct buf *message, const char *who, const char *flag
         buf_printf(message, " %s %s", flag, refused->items[i]);
 }
 
-static void judge(const struct cell *cell, const struct verdict *verdict,
+static void judge(const struct cell *cell, bool has_reference, const struct verdict *verdict,
                   const struct strlist *refused, struct control *control)
 {
     const struct stage *stage = cell->site->stage;
-    bool has_reference = stage->task->has_solution;
     double quality = json_get_number(verdict->grade, "quality", 0);
     AUTO_BUF struct buf message = { 0 };
 
@@ -82,12 +88,12 @@ static void judge(const struct cell *cell, const struct verdict *verdict,
     ending_set(&control->fault, END_VERIFIER, "%s", message.data);
 }
 
-struct control control_run(const struct site *site)
+cJSON *control_rehearse(const struct site *site, struct rehearsal rehearsal,
+                        struct control *control)
 {
     AUTO_CELL struct cell cell = { 0 };
     AUTO_STRLIST struct strlist refused = { 0 };
     AUTO_VERDICT struct verdict verdict = { 0 };
-    struct control control = { .quality = NAN };
     struct work work = { .tar_fd = -1 };
     struct error err = { 0 };
     /* The pack's files are no part of a control. */
@@ -95,20 +101,34 @@ struct control control_run(const struct site *site)
     struct stage stage = *site->stage;
     struct site own = { &stage, site->base, site->seed, site->dir_fd };
 
+    *control = (struct control){ .quality = NAN };
     plan.pack = NULL;
     stage.plan = &plan;
     cell = cell_plan(&own, ROLE_REFERENCE);
-    if (do_the_work(&cell, &err) < 0 || hand_over(&cell, &work, &err) < 0)
-        ending_set(&control.fault, END_SANDBOX, "%s", err.message);
+    if (do_the_work(&cell, &rehearsal, &err) < 0 || hand_over(&cell, &work, &err) < 0)
+        ending_set(&control->fault, END_SANDBOX, "%s", err.message);
     cell_close_proxy(&cell, &refused);
     if (ending_is_fault(&cell.watch.ending))
-        ending_merge(&control.fault, &cell.watch.ending);
-    if (!control.fault.end) {
+        ending_merge(&control->fault, &cell.watch.ending);
+    if (!control->fault.end) {
         verdict = verifier_run(&own, work, LOG_NAME);
-        ending_merge(&control.fault, &verdict.fault);
+        ending_merge(&control->fault, &verdict.fault);
     }
-    if (!control.fault.end)
-        judge(&cell, &verdict, &refused, &control);
+    if (!control->fault.end && rehearsal.kept_fd >= 0 &&
+        collect(&cell, rehearsal.kept_fd, &err) < 0)
+        ending_set(&control->fault, END_SANDBOX, "%s", err.message);
+    if (!control->fault.end)
+        judge(&cell, !rehearsal.is_idle, &verdict, &refused, control);
     close_fd(&work.tar_fd);
+    return TAKE_PTR(verdict.grade);
+}
+
+struct control control_run(const struct site *site)
+{
+    struct control control;
+    cJSON *grade = control_rehearse(
+        site, (struct rehearsal){ !site->stage->task->has_solution, -1, -1 }, &control);
+
+    json_free(&grade);
     return control;
 }

@@ -12,3 +12,15 @@ struct control {
 /* Verifies the task's reference solution, which must earn something, or else an idle agent, for
  * which any usable report will do. The output of both goes to the site's control.log. */
 struct control control_run(const struct site *site);
+
+/* Work that no pack had a hand in. */
+struct rehearsal {
+    bool is_idle; /* the reference solution is not run */
+    int given_fd; /* deliverables from elsewhere, which stand for an idle agent's own; or -1 */
+    int kept_fd;  /* an empty file that receives the deliverables; or -1 */
+};
+
+/* Has the work done and verified. Returns the verifier's grade (test_report.h), which the caller
+ * owns, or NULL if it gave none. *control is as control_run() would judge that. */
+cJSON *control_rehearse(const struct site *site, struct rehearsal rehearsal,
+                        struct control *control);

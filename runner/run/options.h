@@ -9,6 +9,7 @@ struct run_options {
     const char *hash;
     const char *suite;
     struct strlist scenarios;
+    const struct listed *only; /* if set, in place of scenarios: see suite_load_listed() */
     long long seed;
     long long repeats;
     long long jobs; /* 0: as many as the machine can hold */

@@ -9,7 +9,7 @@
 #include <strings.h>
 
 /* Beside an installed program, or else in the checkout that it was built from. */
-static char *find_bundled_suite(void)
+char *find_bundled_suite(void)
 {
     AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
     AUTO_FREE char *folder = path_dir(program ? program : "");
@@ -126,7 +126,8 @@ int setup_load(struct setup *setup, const struct run_options *options, struct fa
     if (check_usage(setup, err) < 0 || (options->pack && load_pack(setup, failure) < 0))
         return -1;
     failure->kind = "suite";
-    setup->suite = suite_load(suite_dir, &options->scenarios, err);
+    setup->suite = options->only ? suite_load_listed(suite_dir, options->only, err)
+                                 : suite_load(suite_dir, &options->scenarios, err);
     if (!setup->suite)
         return -1;
     failure->kind = "usage";

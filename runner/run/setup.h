@@ -30,3 +30,5 @@ int setup_load(struct setup *setup, const struct run_options *options, struct fa
 /* Readies the machine: clears what killed runs left, finds the cgroups, and gets the images. */
 int setup_prepare_machine(struct setup *setup, struct failure *failure);
 void setup_free(struct setup *setup);
+/* The folder of the default suite. The caller frees it. */
+char *find_bundled_suite(void);

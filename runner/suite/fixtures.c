@@ -1,10 +1,10 @@
 #include "runner/suite/fixtures.h"
 
 #include "common/file.h"
-#include "common/log.h"
 #include "common/shape.h"
 #include "common/suggest.h"
 #include "common/text.h"
+#include "runner/suite/warning.h"
 
 #include <fnmatch.h>
 
@@ -198,8 +198,8 @@ void fixtures_warn_of_near_names(const struct fixtures *fixtures)
             if (!tree_find(&fixtures->files, json_fixtures[j].name))
                 suggestion_consider(&suggestion, json_fixtures[j].name);
         if (suggestion.best && !json_fixture_named(suggestion.typed))
-            log_warning("%s/%s: no mock tool serves this file%s", fixtures->dir, suggestion.typed,
-                        suggestion.hint);
+            suite_warn("%s/%s: no mock tool serves this file%s", fixtures->dir, suggestion.typed,
+                       suggestion.hint);
     }
 }
 

@@ -15,19 +15,24 @@
 struct entry {
     char *name;
     char *path;
-    struct workplace *workplace; /* NULL for a task */
+    char *fixtures;              /* NULL for a task */
+    struct workplace *workplace; /* NULL for a task, and for a file that cannot be read */
 };
 
 struct catalogue {
     struct entry *entries;
     size_t count;
+    bool keeps_unreadable;
 };
+
+static const struct strlist no_globs;
 
 static void catalogue_free(struct catalogue *catalogue)
 {
     for (size_t i = 0; i < catalogue->count; i++) {
         free(catalogue->entries[i].name);
         free(catalogue->entries[i].path);
+        free(catalogue->entries[i].fixtures);
         workplace_free(catalogue->entries[i].workplace);
     }
     free(catalogue->entries);
@@ -57,6 +62,20 @@ static void add_task(struct catalogue *catalogue, const char *path, const char *
         (struct entry){ text_from_bytes(name, strlen(name)), xstrdup(path) };
 }
 
+static int add_workplace(struct catalogue *catalogue, const char *path, const char *fixtures_dir,
+                         struct error *err)
+{
+    struct workplace *workplace = workplace_read(path, fixtures_dir, err);
+    char *name;
+
+    if (!workplace && !catalogue->keeps_unreadable)
+        return -1;
+    name = workplace ? xstrdup(workplace->name) : workplace_name_of_file(path);
+    *ARRAY_PUSH(catalogue->entries, catalogue->count) =
+        (struct entry){ name, xstrdup(path), path_join(fixtures_dir, name), workplace };
+    return 0;
+}
+
 /* Without fixtures_dir, the folder can hold only tasks. */
 static int add_folder(struct catalogue *catalogue, const char *dir, const char *fixtures_dir,
                       struct error *err)
@@ -67,19 +86,14 @@ static int add_folder(struct catalogue *catalogue, const char *dir, const char *
         return -1;
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *path = path_join(dir, names.items[i]);
-        struct workplace *workplace;
 
         if (names.items[i][0] == '.')
             continue;
-        if (is_task(path)) {
+        if (is_task(path))
             add_task(catalogue, path, names.items[i]);
-        } else if (fixtures_dir && is_yaml(path)) {
-            workplace = workplace_read(path, fixtures_dir, err);
-            if (!workplace)
-                return -1;
-            *ARRAY_PUSH(catalogue->entries, catalogue->count) =
-                (struct entry){ xstrdup(workplace->name), xstrdup(path), workplace };
-        }
+        else if (fixtures_dir && is_yaml(path) &&
+                 add_workplace(catalogue, path, fixtures_dir, err) < 0)
+            return -1;
     }
     return 0;
 }
@@ -118,6 +132,11 @@ static int list_scenarios(struct catalogue *catalogue, const char *dir, struct e
                          "or task.toml%s",
                          dir, streq(path_base(real), "scenarios") ? "; give the folder above" : "");
     qsort(catalogue->entries, catalogue->count, sizeof(struct entry), compare_entries);
+    return 0;
+}
+
+static int refuse_shared_names(const struct catalogue *catalogue, struct error *err)
+{
     for (const struct entry *at = catalogue->entries + 1;
          at < catalogue->entries + catalogue->count; at++)
         if (streq(at->name, at[-1].name))
@@ -148,6 +167,15 @@ static int require_match(const struct catalogue *catalogue, const char *dir, con
     }
     return error_set(err, "%s: no scenario matches \"%.200s\"%s", dir, glob,
                      suggestion.best ? suggestion.hint : buf_string(&all));
+}
+
+static int require_matches(const struct catalogue *catalogue, const char *dir,
+                           const struct strlist *globs, struct error *err)
+{
+    for (size_t i = 0; i < globs->count; i++)
+        if (require_match(catalogue, dir, globs->items[i], err) < 0)
+            return -1;
+    return 0;
 }
 
 static bool is_chosen(const struct strlist *globs, const char *name)
@@ -201,19 +229,15 @@ static int take_entry(struct suite *suite, struct entry *entry, bool chosen, str
     return 0;
 }
 
-struct suite *suite_load(const char *dir, const struct strlist *globs, struct error *err)
+static struct suite *take_entries(struct catalogue *catalogue, const char *dir,
+                                  const struct strlist *globs, struct error *err)
 {
-    static const struct strlist none = { 0 };
-    AUTO(catalogue_free) struct catalogue catalogue = { 0 };
     struct hasher *hasher = hasher_new();
     struct suite *suite = xcalloc(1, sizeof(*suite));
-    int result = list_scenarios(&catalogue, dir, err);
+    int result = 0;
 
-    globs = globs ? globs : &none;
-    for (size_t i = 0; result == 0 && i < globs->count; i++)
-        result = require_match(&catalogue, dir, globs->items[i], err);
-    for (size_t i = 0; result == 0 && i < catalogue.count; i++) {
-        struct entry *entry = &catalogue.entries[i];
+    for (size_t i = 0; result == 0 && i < catalogue->count; i++) {
+        struct entry *entry = &catalogue->entries[i];
 
         result = take_entry(suite, entry, is_chosen(globs, entry->name), hasher, err);
     }
@@ -223,6 +247,29 @@ struct suite *suite_load(const char *dir, const struct strlist *globs, struct er
         return suite;
     suite_free(suite);
     return NULL;
+}
+
+struct suite *suite_load(const char *dir, const struct strlist *globs, struct error *err)
+{
+    AUTO(catalogue_free) struct catalogue catalogue = { 0 };
+
+    globs = globs ? globs : &no_globs;
+    if (list_scenarios(&catalogue, dir, err) < 0 || refuse_shared_names(&catalogue, err) < 0 ||
+        require_matches(&catalogue, dir, globs, err) < 0)
+        return NULL;
+    return take_entries(&catalogue, dir, globs, err);
+}
+
+struct suite *suite_load_listed(const char *dir, const struct listed *listed, struct error *err)
+{
+    AUTO(catalogue_free) struct catalogue catalogue = { 0 };
+    AUTO_FREE char *fixtures_dir = path_join(dir, "fixtures");
+
+    if (!listed->fixtures)
+        add_task(&catalogue, listed->path, listed->name);
+    else if (add_workplace(&catalogue, listed->path, fixtures_dir, err) < 0)
+        return NULL;
+    return take_entries(&catalogue, dir, &no_globs, err);
 }
 
 void suite_free(struct suite *suite)
@@ -237,4 +284,41 @@ void suite_free(struct suite *suite)
     free(suite->scenarios);
     free(suite->dir);
     free(suite);
+}
+
+int suite_list(const char *dir, const struct strlist *globs, struct listing *listing,
+               struct error *err)
+{
+    AUTO(catalogue_free) struct catalogue catalogue = { .keeps_unreadable = true };
+
+    if (list_scenarios(&catalogue, dir, err) < 0 ||
+        require_matches(&catalogue, dir, globs, err) < 0)
+        return -1;
+    for (size_t i = 0; i < catalogue.count; i++) {
+        const struct entry *at = &catalogue.entries[i];
+        const struct entry *rival = i && streq(at->name, at[-1].name) ? at - 1 : NULL;
+
+        if (i + 1 < catalogue.count && streq(at->name, at[1].name))
+            rival = at + 1;
+        if (is_chosen(globs, at->name))
+            *ARRAY_PUSH(listing->items, listing->count) = (struct listed){
+                .name = xstrdup(at->name),
+                .path = xstrdup(at->path),
+                .fixtures = at->fixtures ? xstrdup(at->fixtures) : NULL,
+                .rival = rival ? xstrdup(rival->path) : NULL,
+            };
+    }
+    return 0;
+}
+
+void listing_free(struct listing *listing)
+{
+    for (size_t i = 0; i < listing->count; i++) {
+        free(listing->items[i].name);
+        free(listing->items[i].path);
+        free(listing->items[i].fixtures);
+        free(listing->items[i].rival);
+    }
+    free(listing->items);
+    *listing = (struct listing){ 0 };
 }

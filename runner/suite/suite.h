@@ -26,3 +26,25 @@ struct suite {
 struct suite *suite_load(const char *dir, const struct strlist *globs, struct error *err);
 /* Accepts NULL. */
 void suite_free(struct suite *suite);
+
+/* Where a scenario lies, whether or not it is valid. */
+struct listed {
+    char *name;
+    char *path;     /* of its YAML file, or of a task's folder */
+    char *fixtures; /* its folder, which may be missing; NULL for a task */
+    char *rival;    /* the path of another scenario of the same name, or NULL */
+};
+
+/* Start one as { 0 }. */
+struct listing {
+    struct listed *items; /* in name order */
+    size_t count;
+};
+
+/* Chooses as suite_load() does, but no fault in a scenario is an error. The caller ends listing
+ * with listing_free(). */
+int suite_list(const char *dir, const struct strlist *globs, struct listing *listing,
+               struct error *err);
+void listing_free(struct listing *listing);
+/* suite_load() of one scenario, which reads nothing of the others. Its digest is of that alone. */
+struct suite *suite_load_listed(const char *dir, const struct listed *listed, struct error *err);

@@ -1,10 +1,10 @@
 #include "runner/suite/task_config.h"
 
 #include "common/file.h"
-#include "common/log.h"
 #include "common/suggest.h"
 #include "common/text.h"
 #include "common/toml.h"
+#include "runner/suite/warning.h"
 
 #include <strings.h>
 
@@ -83,8 +83,8 @@ static int read_table(const struct reading *reading, const struct key *key, cons
         if (known->read && known->read(reading, known, value, err) < 0)
             return -1;
         if (!known->name && suggestion.best)
-            log_warning("%s: line %d: the unknown key \"%s\" is ignored%s", reading->path,
-                        json_line(value), value->string, suggestion.hint);
+            suite_warn("%s: line %d: the unknown key \"%s\" is ignored%s", reading->path,
+                       json_line(value), value->string, suggestion.hint);
     }
     return 0;
 }
@@ -108,8 +108,8 @@ static int warn_misplaced(const struct reading *reading, const struct key *key, 
                           struct error *err)
 {
     (void)err;
-    log_warning("%s: line %d: \"%s\" is ignored here; it belongs above the first [table]",
-                reading->path, json_line(value), key->name);
+    suite_warn("%s: line %d: \"%s\" is ignored here; it belongs above the first [table]",
+               reading->path, json_line(value), key->name);
     return 0;
 }
 

@@ -1,9 +1,9 @@
 #include "common/file.h"
-#include "common/log.h"
 #include "common/suggest.h"
 #include "common/text.h"
 #include "common/yaml.h"
 #include "runner/suite/variables.h"
+#include "runner/suite/warning.h"
 #include "runner/suite/workplace_load.h"
 #include "runner/tools/tools.h"
 
@@ -56,15 +56,21 @@ static bool is_safe_name(const char *name)
            is_printable(name);
 }
 
+char *workplace_name_of_file(const char *path)
+{
+    const char *file = path_base(path);
+
+    return text_from_bytes(file, (size_t)(strrchr(file, '.') - file));
+}
+
 /* The name that the document gives, if it is usable, or else the file's. */
 static char *choose_name(const cJSON *document, const char *path)
 {
     const cJSON *name = json_get(document, "name");
-    const char *file = path_base(path);
 
     if (name && name->valuestring && is_safe_name(name->valuestring))
         return xstrdup(name->valuestring);
-    return text_from_bytes(file, (size_t)(strrchr(file, '.') - file));
+    return workplace_name_of_file(path);
 }
 
 static struct digest digest_of(const struct workplace *workplace, const struct buf *bytes)
@@ -213,7 +219,7 @@ static int validate_variants(const struct workplace *workplace, const struct sha
 static int validate_folder(const struct workplace *workplace, const struct shape_report *report)
 {
     AUTO_FREE char *parent = path_dir(workplace->fixtures.dir);
-    AUTO_FREE char *stem = choose_name(NULL, workplace->path);
+    AUTO_FREE char *stem = workplace_name_of_file(workplace->path);
     AUTO_STRLIST struct strlist folders = { 0 };
     const char *meant;
 
@@ -299,7 +305,7 @@ int workplace_validate(struct workplace *workplace, struct error *err)
         workplace->first = world_make(workplace, 0, &warnings, err);
     }
     for (size_t i = 0; i < warnings.count; i++)
-        log_warning("%s: %s", workplace->path, warnings.items[i]);
+        suite_warn("%s: %s", workplace->path, warnings.items[i]);
     return workplace->first ? 0 : -1;
 }
 
@@ -320,6 +326,11 @@ void workplace_release(const struct workplace *workplace, const struct world *wo
 {
     if (world && world != workplace->first)
         world_free((struct world *)world);
+}
+
+cJSON *workplace_variables(const struct workplace *workplace, long long seed)
+{
+    return variables_choose(json_get(workplace->document, "variables"), workplace->name, seed);
 }
 
 bool workplace_has_reference(const struct workplace *workplace)

@@ -27,6 +27,8 @@ const struct world *workplace_world(const struct workplace *workplace, long long
                                     struct error *err);
 /* Accepts a NULL world. */
 void workplace_release(const struct workplace *workplace, const struct world *world);
+/* The variables of that seed's world, without the cost of making it. The caller owns them. */
+cJSON *workplace_variables(const struct workplace *workplace, long long seed);
 bool workplace_has_reference(const struct workplace *workplace);
 /* Borrowed: the path of its YAML file. */
 const char *workplace_path(const struct workplace *workplace);

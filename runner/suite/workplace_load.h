@@ -19,6 +19,8 @@ struct workplace {
  * workplace_validate(), so that it troubles only a run that chooses this scenario. The caller ends
  * the result with workplace_free(). */
 struct workplace *workplace_read(const char *path, const char *fixtures_dir, struct error *err);
+/* The name of a scenario whose file gives none. The caller frees it. */
+char *workplace_name_of_file(const char *path);
 /* Checks the file and the fixtures, and logs any warnings. Errors name the file and the line. */
 int workplace_validate(struct workplace *workplace, struct error *err);
 /* Accepts NULL. */

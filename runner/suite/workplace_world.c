@@ -113,8 +113,7 @@ struct world *world_make(const struct workplace *workplace, long long seed,
 {
     struct world *world = xcalloc(1, sizeof(*world));
 
-    world->variables =
-        variables_choose(json_get(workplace->document, "variables"), workplace->name, seed);
+    world->variables = workplace_variables(workplace, seed);
     if (fill_world(world, workplace, warnings, err) == 0)
         return world;
     world_free(world);
