@@ -3,10 +3,11 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+# The bundled tasks need git. The rest of what they use is essential in Debian, or builds trajrun.
 build_packages=(
     gcc libc6-dev cmake ninja-build pkg-config ca-certificates libarchive-dev libcap-dev
     libcjson-dev libcurl4-openssl-dev libevent-dev libpcre2-dev libseccomp-dev libssl-dev
-    libyaml-dev
+    libyaml-dev git
 )
 
 fail() {
