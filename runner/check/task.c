@@ -4,18 +4,33 @@
 #include "runner/check/trials.h"
 #include "runner/run/setup.h"
 #include "sandbox/image/dockerfile.h"
+#include "sandbox/image/reference.h"
 
 #include <sys/param.h>
 
 /* What process_run() says of a build that got as far as running, and failed. */
 #define BUILD_FAILED "buildah failed with status"
 
-static int read_dockerfile(const struct task *task, struct error *err)
+static int require_image_name(const char *name, struct error *err)
 {
-    AUTO_FREE char *path = path_join(task->dir, "environment/Dockerfile");
+    AUTO_FREE char *full_name = reference_normalize(name, err);
+
+    return full_name ? 0 : -1;
+}
+
+/* Finds what is wrong with the task's images on any machine. */
+static int validate_images(const struct task *task, const char *dockerfile_path, struct error *err)
+{
     AUTO_DOCKERFILE struct dockerfile dockerfile = { 0 };
 
-    return task->has_dockerfile ? dockerfile_read(path, &dockerfile, err) : 0;
+    if (task->docker_image && require_image_name(task->docker_image, err) < 0)
+        return error_wrap(err, "docker_image");
+    if (task->has_dockerfile && dockerfile_read(dockerfile_path, &dockerfile, err) < 0)
+        return -1;
+    for (size_t i = 0; i < dockerfile.count; i++)
+        if (require_image_name(dockerfile.images[i].name, err) < 0)
+            return error_wrap(err, "%s: line %d", dockerfile_path, dockerfile.images[i].line);
+    return 0;
 }
 
 /* An image that cannot be fetched is the machine's trouble. One that does not build, or lacks the
@@ -27,7 +42,7 @@ static int prepare(struct review *review, struct setup *setup, const struct run_
     AUTO_FREE char *dockerfile = path_join(review->listed->path, "environment/Dockerfile");
 
     if (setup_load(setup, options, &failure) < 0 ||
-        read_dockerfile(setup->stages->task, &failure.err) < 0)
+        validate_images(setup->stages->task, dockerfile, &failure.err) < 0)
         review_add_message(review, LEVEL_FAULT, "invalid", message);
     else if (setup_prepare_machine(setup, &failure) == 0)
         return 0;
