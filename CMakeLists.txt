@@ -7,6 +7,7 @@ endif()
 
 option(TRAJRUN_WERROR "Treat warnings as errors" OFF)
 option(TRAJRUN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TRAJRUN_FUZZ "With clang: build the fuzz targets, under both sanitizers" OFF)
 option(TRAJRUN_TESTS "Build the tests" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -12,7 +12,10 @@ endif()
 
 # Whatever runs outside a jail links this. Inside one there is no sanitizer runtime.
 add_library(sanitizers INTERFACE)
-if(TRAJRUN_SANITIZE)
+if(TRAJRUN_FUZZ)
+    target_compile_options(sanitizers INTERFACE -fsanitize=fuzzer-no-link)
+endif()
+if(TRAJRUN_SANITIZE OR TRAJRUN_FUZZ)
     set(flags -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_compile_options(sanitizers INTERFACE ${flags})
     target_link_options(sanitizers INTERFACE ${flags})
