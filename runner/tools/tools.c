@@ -3,6 +3,8 @@
 #include "runner/tools/call.h"
 
 #define MAX_ARGUMENTS_SIZE (2 * MIB)
+/* Well within JSON_MAX_DEPTH, so that a record that holds the arguments can be read back. */
+#define MAX_ARGUMENTS_DEPTH 64
 
 /* In code points: what a record keeps of an unreadable body, and of an unknown tool's name. */
 enum { KEPT_BODY = 4096, KEPT_NAME = 200 };
@@ -144,6 +146,14 @@ cJSON *tools_describe(const struct strlist *offered)
     return list;
 }
 
+static bool is_deeper_than(const cJSON *value, int levels)
+{
+    JSON_EACH(item, value)
+        if (levels == 0 || is_deeper_than(item, levels - 1))
+            return true;
+    return false;
+}
+
 /* The caller owns the map. */
 static cJSON *parse_arguments(const char *body, size_t len, struct error *err)
 {
@@ -159,6 +169,10 @@ static cJSON *parse_arguments(const char *body, size_t len, struct error *err)
     if (blanks == len)
         return json_object();
     args = json_parse(body, len, 0, err);
+    if (is_deeper_than(args, MAX_ARGUMENTS_DEPTH)) {
+        error_format(err, "The arguments are nested more than %d deep.", MAX_ARGUMENTS_DEPTH);
+        return NULL;
+    }
     if (cJSON_IsObject(args))
         return TAKE_PTR(args);
     if (args)

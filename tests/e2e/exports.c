@@ -146,7 +146,9 @@ START_TEST(what_a_pack_sends_cannot_fail_or_inflate_the_exports)
                      "ask \"$(rep '" SAYS("user", "\\\\ud800") ",' 50009)\"'" SAYS("user", "") "'"),
         0);
     assert_json(result_at("episodes.0.status"), "\"scored\"");
-    ck_assert_double_ge(trajectory_at("extra.left_out")->valuedouble, 10);
+    assert_json(trajectory_at("extra.left_out"), "10");
+    assert_json(json_at(read_json_lines("run/episodes/door/0/tool_calls.jsonl"), "2.refused"),
+                "true");
     assert_contains(episode_file("door", "trajectory.json"), "\"raw_arguments\":\"{\\\"a\\\":");
     shell("cd run/episodes/door/0; test $(wc -c <trajectory.json) -lt $((2 * $(cat *.jsonl | wc "
           "-c)))");
