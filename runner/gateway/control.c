@@ -12,7 +12,7 @@ enum {
  * take its control down with it. */
 #define MAX_FILLER_BYTES (256 * KIB)
 
-void control_note_failure(struct control *control, const struct failure *failure)
+void control_note_failure(struct control *control, const struct call_failure *failure)
 {
     bool same = failure->signature == control->signature;
 
@@ -23,7 +23,7 @@ void control_note_failure(struct control *control, const struct failure *failure
     control->failures++;
 }
 
-void control_note_outcome(struct control *control, const struct failure *failure)
+void control_note_outcome(struct control *control, const struct call_failure *failure)
 {
     bool shared = failure_is_refusal(failure) && failure->signature == control->signature;
 

@@ -13,9 +13,9 @@ struct control {
     unsigned shared_refusals; /* controls in a row that were refused just as the request was */
 };
 
-void control_note_failure(struct control *control, const struct failure *failure);
+void control_note_failure(struct control *control, const struct call_failure *failure);
 /* The outcome of a control, which passed if its kind is FAILURE_NONE. */
-void control_note_outcome(struct control *control, const struct failure *failure);
+void control_note_outcome(struct control *control, const struct call_failure *failure);
 bool control_is_due(const struct control *control);
 bool control_convicts(const struct control *control);
 /* Whether the provider refuses even a request that the pack has no part in. */

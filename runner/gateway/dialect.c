@@ -29,7 +29,7 @@ static const struct optional {
     { "max_completion_tokens" },
 };
 
-static bool names(const struct failure *failure, const char *name, bool quoted)
+static bool names(const struct call_failure *failure, const char *name, bool quoted)
 {
     const char *message = failure->why.message;
 
@@ -52,7 +52,7 @@ static bool can_drop(const struct dialect *dialect, const cJSON *sent, size_t i)
 
 /* The bit of the first such field that the failure names, or 0. */
 static unsigned named_field(const struct dialect *dialect, const cJSON *sent,
-                            const struct failure *failure, bool ours)
+                            const struct call_failure *failure, bool ours)
 {
     if (failure->kind != FAILURE_UNCLEAR && failure->kind != FAILURE_CONTEXT)
         return 0;
@@ -117,7 +117,8 @@ void dialect_cap(const struct dialect *dialect, cJSON *body)
         json_remove(body, "tool_choice");
 }
 
-static bool respell_cap(struct dialect *dialect, const cJSON *sent, const struct failure *failure)
+static bool respell_cap(struct dialect *dialect, const cJSON *sent,
+                        const struct call_failure *failure)
 {
     if (dialect->completion_tokens || !json_get(sent, "max_tokens") ||
         !failure_is_refusal(failure) || !names(failure, "max_tokens", false))
@@ -141,7 +142,7 @@ static bool drop_all_options(struct dialect *dialect, const cJSON *sent)
 }
 
 bool dialect_adapt_request(struct dialect *dialect, const cJSON *sent,
-                           const struct failure *failure)
+                           const struct call_failure *failure)
 {
     unsigned field = named_field(dialect, sent, failure, false);
 
@@ -153,7 +154,8 @@ bool dialect_adapt_request(struct dialect *dialect, const cJSON *sent,
     return field != 0;
 }
 
-bool dialect_adapt_probe(struct dialect *dialect, const cJSON *sent, const struct failure *failure)
+bool dialect_adapt_probe(struct dialect *dialect, const cJSON *sent,
+                         const struct call_failure *failure)
 {
     unsigned field = named_field(dialect, sent, failure, true);
 
@@ -162,12 +164,12 @@ bool dialect_adapt_probe(struct dialect *dialect, const cJSON *sent, const struc
 }
 
 bool dialect_is_in_doubt(const struct dialect *dialect, const cJSON *sent,
-                         const struct failure *failure)
+                         const struct call_failure *failure)
 {
     return named_field(dialect, sent, failure, true) != 0;
 }
 
-bool dialect_adapt_cap(struct dialect *dialect, const struct failure *failure)
+bool dialect_adapt_cap(struct dialect *dialect, const struct call_failure *failure)
 {
     bool named = names(failure, "max_tokens", false) ||
                  names(failure, "max_completion_tokens", false) ||

@@ -21,12 +21,13 @@ void dialect_cap(const struct dialect *dialect, cJSON *body);
 
 /* Leaves out an option of the agent's that the failure is, or may be, about. */
 bool dialect_adapt_request(struct dialect *dialect, const cJSON *sent,
-                           const struct failure *failure);
+                           const struct call_failure *failure);
 /* Leaves out a field of ours that the failure names. sent must hold no text of the pack's, which
  * could otherwise unpin the seed by having the word echoed. */
-bool dialect_adapt_probe(struct dialect *dialect, const cJSON *sent, const struct failure *failure);
+bool dialect_adapt_probe(struct dialect *dialect, const cJSON *sent,
+                         const struct call_failure *failure);
 /* Whether the failure names a field of ours, so that a probe is worth sending. */
 bool dialect_is_in_doubt(const struct dialect *dialect, const cJSON *sent,
-                         const struct failure *failure);
+                         const struct call_failure *failure);
 /* Respells or widens a control's cap, if that is what was refused. */
-bool dialect_adapt_cap(struct dialect *dialect, const struct failure *failure);
+bool dialect_adapt_cap(struct dialect *dialect, const struct call_failure *failure);

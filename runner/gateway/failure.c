@@ -130,7 +130,7 @@ static const char *advice(int status)
     return status == 404 || status == 405 ? " (check --model and --base-url)" : "";
 }
 
-static void read_refusal(struct failure *failure, const struct transfer *transfer,
+static void read_refusal(struct call_failure *failure, const struct transfer *transfer,
                          const cJSON *error, const char *key)
 {
     AUTO(free_complaint) struct complaint complaint = read_complaint(transfer, error);
@@ -150,10 +150,10 @@ static void read_refusal(struct failure *failure, const struct transfer *transfe
                  (int)text_prefix_size(message, MAX_MESSAGE_CHARACTERS), message);
 }
 
-struct failure failure_of(const struct transfer *transfer, const struct reply *reply,
-                          const char *key)
+struct call_failure failure_of(const struct transfer *transfer, const struct reply *reply,
+                               const char *key)
 {
-    struct failure failure = { .kind = FAILURE_UNCLEAR, .status = transfer->status };
+    struct call_failure failure = { .kind = FAILURE_UNCLEAR, .status = transfer->status };
     AUTO_FREE char *why = redact_text(transfer->why.message, key);
 
     /* With its finish and its usage, a reply is whole however the connection ended. */
@@ -173,7 +173,7 @@ struct failure failure_of(const struct transfer *transfer, const struct reply *r
     return failure;
 }
 
-bool failure_is_refusal(const struct failure *failure)
+bool failure_is_refusal(const struct call_failure *failure)
 {
     int status = failure->status;
 

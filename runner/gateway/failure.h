@@ -13,7 +13,7 @@ enum failure_kind {
     FAILURE_LASTING, /* waiting will not help: a bad key, no credit, an unknown model */
 };
 
-struct failure {
+struct call_failure {
     enum failure_kind kind;
     int status;    /* the HTTP status, or the one that an error inside a 200 gives */
     int signature; /* equal for two failures that are the same */
@@ -22,7 +22,7 @@ struct failure {
     struct error why; /* without the key */
 };
 
-struct failure failure_of(const struct transfer *transfer, const struct reply *reply,
-                          const char *key);
+struct call_failure failure_of(const struct transfer *transfer, const struct reply *reply,
+                               const char *key);
 /* Whether the provider found fault with what was sent, and would again. */
-bool failure_is_refusal(const struct failure *failure);
+bool failure_is_refusal(const struct call_failure *failure);

@@ -29,7 +29,7 @@ struct exchange {
     double clock_sec;
     double asked_at;
     struct control control;
-    struct failure failure; /* its last */
+    struct call_failure failure; /* its last */
     bool failed;
     bool outage_seen; /* something went wrong that it cannot have caused */
     bool probe_passed;
@@ -109,7 +109,7 @@ static void end_episode(struct upstream *upstream, enum end end, const char *pre
     conclude(upstream, &outcome);
 }
 
-static void stop_run(struct upstream *upstream, const struct failure *failure)
+static void stop_run(struct upstream *upstream, const struct call_failure *failure)
 {
     meter_stop(upstream->config->meter, END_PROVIDER, failure->why.message);
     end_episode(upstream, END_PROVIDER, NULL, &failure->why);
@@ -137,7 +137,7 @@ static void schedule(struct upstream *upstream, enum call call, double delay_sec
 }
 
 /* Gives up instead if --retry-for has run out. */
-static void back_off(struct upstream *upstream, enum call call, const struct failure *failure,
+static void back_off(struct upstream *upstream, enum call call, const struct call_failure *failure,
                      double retry_after_sec)
 {
     struct exchange *now = &upstream->now;
@@ -174,7 +174,7 @@ static void retry_unclear(struct upstream *upstream, double retry_after_sec)
         back_off(upstream, CALL_REQUEST, &now->failure, retry_after_sec);
 }
 
-static void request_failed(struct upstream *upstream, const struct failure *failure,
+static void request_failed(struct upstream *upstream, const struct call_failure *failure,
                            double retry_after_sec)
 {
     struct exchange *now = &upstream->now;
@@ -201,7 +201,7 @@ static void request_failed(struct upstream *upstream, const struct failure *fail
     }
 }
 
-static void probe_ended(struct upstream *upstream, const struct failure *failure,
+static void probe_ended(struct upstream *upstream, const struct call_failure *failure,
                         double retry_after_sec)
 {
     if (dialect_adapt_probe(&upstream->dialect, upstream->sent, failure)) {
@@ -215,7 +215,7 @@ static void probe_ended(struct upstream *upstream, const struct failure *failure
     }
 }
 
-static void control_ended(struct upstream *upstream, const struct failure *failure,
+static void control_ended(struct upstream *upstream, const struct call_failure *failure,
                           double retry_after_sec)
 {
     struct exchange *now = &upstream->now;
@@ -237,7 +237,7 @@ static void control_ended(struct upstream *upstream, const struct failure *failu
 
 /* For a call that is no turn. Returns false if that ended the episode. */
 static bool account(struct upstream *upstream, const struct reply *reply,
-                    const struct failure *failure)
+                    const struct call_failure *failure)
 {
     static const char *const kinds[] = { "failure", "control", "probe" };
     const struct exchange *now = &upstream->now;
@@ -280,7 +280,7 @@ static void on_transfer(void *argument, const struct transfer *transfer)
     struct upstream *upstream = argument;
     struct exchange *now = &upstream->now;
     AUTO_REPLY struct reply reply = reply_read(buf_string(&transfer->body), transfer->body.len);
-    struct failure failure = failure_of(transfer, &reply, upstream->config->settings->api_key);
+    struct call_failure failure = failure_of(transfer, &reply, upstream->config->settings->api_key);
     bool answered = now->call == CALL_REQUEST && failure.kind == FAILURE_NONE;
 
     if (answered && monotonic_seconds() < now->overdue_at) {

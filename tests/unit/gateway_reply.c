@@ -168,7 +168,7 @@ static const struct {
 START_TEST(failures_are_classified)
 {
     struct transfer transfer = { .status = failures[_i].status };
-    struct failure failure;
+    struct call_failure failure;
     struct reply reply;
 
     buf_add_string(&transfer.body, quoted(failures[_i].body));
