@@ -6,6 +6,7 @@
 #include "common/tree.h"
 #include "sandbox/image/build.h"
 #include "sandbox/image/reference.h"
+#include "sandbox/image/remote.h"
 
 struct request {
     struct store store;
@@ -114,6 +115,15 @@ static struct image *obtain_by_digest(const struct store *store, const char *sta
     return image;
 }
 
+static struct image *follow_tag(const struct request *request, const char *name, struct error *err)
+{
+    AUTO_FREE char *full_name = reference_normalize(name, err);
+    AUTO_CLOSE int lock_fd = full_name ? store_lock_key(&request->store, full_name, err) : -1;
+
+    return lock_fd < 0 ? NULL
+                       : remote_follow(&request->store, full_name, request->policy->base, err);
+}
+
 static struct image *obtain_by_name(const struct request *request, const char *name,
                                     struct error *err)
 {
@@ -176,8 +186,11 @@ static struct image *obtain_named(const struct request *request, const char *nam
         warn_of_near_misses(request->policy, full_name);
         ref = name;
     }
-    return digest_abbreviation(ref) ? obtain_by_digest(&request->store, ref, err)
-                                    : obtain_by_name(request, ref, err);
+    if (digest_abbreviation(ref))
+        return obtain_by_digest(&request->store, ref, err);
+    if (request->policy->checks_tags && !request->policy->no_pull)
+        return follow_tag(request, ref, err);
+    return obtain_by_name(request, ref, err);
 }
 
 static void end_recipe(struct recipe *recipe)

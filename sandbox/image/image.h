@@ -20,6 +20,8 @@ struct image_policy {
     bool build;                 /* --build: use the Dockerfile even if an image is named */
     bool no_pull;               /* --no-pull: neither pull nor build */
     struct strlist substitutes; /* --image NAME=REF */
+    bool checks_tags;           /* ask the registry whether a stored name has moved */
+    const struct image *base;   /* with checks_tags: one that others may be built on, or NULL */
 };
 
 /* Checks what the user typed, before any work is done. */

@@ -2,10 +2,10 @@
 
 #include "common/file.h"
 #include "common/log.h"
-#include "common/process.h"
 #include "sandbox/image/layer.h"
-#include "sandbox/image/manifest.h"
+#include "sandbox/image/link_tree.h"
 #include "sandbox/image/reference.h"
+#include "sandbox/image/skopeo.h"
 #include "sandbox/image/tar_stream.h"
 
 #include <fts.h>
@@ -15,6 +15,8 @@
 struct unpack_job {
     int layer_fds[MANIFEST_MAX_LAYERS];
     size_t layer_count;
+    size_t base_layers; /* the lowest, which base_fd holds already unpacked */
+    int base_fd;
     const struct strlist *diff_ids; /* NULL for a plain root file system */
     int root_fd;
     int outcome_fd;
@@ -47,7 +49,9 @@ static int unpack_layers(void *argument, struct error *err)
     struct digest *found = &outcome.last_diff_id;
 
     umask(022);
-    for (size_t i = 0; i < job->layer_count; i++) {
+    if (job->base_layers && link_tree(job->base_fd, job->root_fd, err) < 0)
+        return error_wrap(err, "cannot share the base image's files");
+    for (size_t i = job->base_layers; i < job->layer_count; i++) {
         if (layer_unpack(job->layer_fds[i], job->root_fd, LAYER_OF_IMAGE, found, err) < 0)
             return job->diff_ids ? error_wrap(err, "layer %zu", i + 1) : -1;
         if (job->diff_ids && !streq(found->hex, job->diff_ids->items[i]))
@@ -93,20 +97,25 @@ static int run_unpack_job(const struct store *store, struct unpack_job *job,
 
 static void close_layers(struct unpack_job *job)
 {
-    for (size_t i = 0; i < job->layer_count; i++)
+    for (size_t i = job->base_layers; i < job->layer_count; i++)
         close_fd(&job->layer_fds[i]);
 }
 
-static struct image *unpack_manifest(const struct store *store, int dir_fd,
-                                     const struct manifest *manifest, const char *origin,
-                                     struct error *err)
+struct image *import_manifest(const struct store *store, int dir_fd,
+                              const struct manifest *manifest, const struct import_base *base,
+                              const char *origin, struct error *err)
 {
     AUTO(close_layers) struct unpack_job job = { .diff_ids = &manifest->diff_ids };
+    AUTO_CLOSE int base_fd = base ? dir_open(AT_FDCWD, base->image->rootfs, err) : -1;
     AUTO(scratch_remove) struct scratch scratch = { 0 };
     struct unpack_outcome outcome = { 0 };
 
+    if (base && base_fd < 0)
+        return NULL;
     log_info("Unpacking %s ...", origin);
-    for (size_t i = 0; i < manifest->layers.count; i++) {
+    job.base_fd = base_fd;
+    job.layer_count = job.base_layers = base ? base->layers : 0;
+    for (size_t i = job.base_layers; i < manifest->layers.count; i++) {
         job.layer_fds[job.layer_count++] =
             manifest_open_blob(dir_fd, manifest->layers.items[i], err);
         if (job.layer_fds[i] < 0)
@@ -147,7 +156,7 @@ static int import_folder(const struct store *store, int dir_fd, const char *orig
         struct imported *item;
 
         if (!image)
-            image = unpack_manifest(store, dir_fd, manifest, origin, err);
+            image = import_manifest(store, dir_fd, manifest, NULL, origin, err);
         if (!image)
             return -1;
         item = add_imported(import, image);
@@ -241,32 +250,20 @@ int import_path(const struct store *store, const char *path, const char *origin,
     return 0;
 }
 
-/* "dir:" keeps the registry's own bytes, so the digest is the one that Docker shows. */
-static int run_skopeo(const char *full_name, const char *dir, struct error *err)
-{
-    AUTO_FREE char *source = reference_for_pull(full_name);
-    AUTO_FREE char *destination = xasprintf("dir:%s/pulled", dir);
-    AUTO_FREE char *data_home = xasprintf("XDG_DATA_HOME=%s", dir);
-    const char *tls =
-        reference_is_loopback(full_name) ? "--src-tls-verify=false" : "--src-tls-verify=true";
-    const char *argv[] = { "skopeo", "copy", "--retry-times=2", tls, source, destination, NULL };
-    const char *env[] = { data_home, NULL };
-
-    if (!process_exists("skopeo"))
-        return error_set(err, "skopeo is not installed. Fix: sudo apt-get install skopeo");
-    log_info("Pulling %s ...", full_name);
-    return process_run(&(struct process){ .argv = argv, .env = env, .show_messages = true }, err);
-}
-
 int import_pull(const struct store *store, const char *full_name, struct import *import,
                 struct error *err)
 {
     AUTO(scratch_remove) struct scratch scratch = { 0 };
+    AUTO_FREE char *destination = NULL;
     AUTO_FREE char *pulled = NULL;
 
-    if (scratch_make(&scratch, err) < 0 || run_skopeo(full_name, scratch.path, err) < 0)
-        return error_wrap(err, "cannot pull %s", full_name);
+    if (scratch_make(&scratch, err) < 0)
+        return -1;
     pulled = path_join(scratch.path, "pulled");
+    /* "dir:" keeps the registry's own bytes, so the digest is the one that Docker shows. */
+    destination = xasprintf("dir:%s", pulled);
+    if (skopeo_copy(full_name, destination, scratch.path, err) < 0)
+        return error_wrap(err, "cannot pull %s", full_name);
     if (import_path(store, pulled, full_name, import, err) < 0)
         return -1;
     strlist_add(&import->items[0].names, full_name);

@@ -1,6 +1,7 @@
 /* Brings images into the store from files and from registries. */
 #pragma once
 
+#include "sandbox/image/manifest.h"
 #include "sandbox/image/store.h"
 
 /* Start one as { 0 }. Each image is held against a prune until import_free(). */
@@ -18,6 +19,17 @@ struct import {
  * Tars may be compressed. origin is for people, and starts each error. */
 int import_path(const struct store *store, const char *path, const char *origin,
                 struct import *import, struct error *err);
+/* A stored image that is another's lowest layers. */
+struct import_base {
+    const struct image *image;
+    size_t layers;
+};
+
+/* Unpacks one image from the blobs in dir_fd, over base if that is not NULL. The caller ends the
+ * result with image_free(). */
+struct image *import_manifest(const struct store *store, int dir_fd,
+                              const struct manifest *manifest, const struct import_base *base,
+                              const char *origin, struct error *err);
 /* Pulls with skopeo, whether or not the store has the name. */
 int import_pull(const struct store *store, const char *full_name, struct import *import,
                 struct error *err);

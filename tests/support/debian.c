@@ -4,7 +4,7 @@
 
 #include <sys/file.h>
 
-#define ROOTFS BUILD_DIR "/debian.tar"
+#define ROOTFS BUILD_DIR "/debian-python.tar"
 
 /* Prints the suite and the address of the first source that apt has the package base-files from. */
 #define FIND_SOURCE                                                                           \
@@ -19,7 +19,7 @@ const char *debian_rootfs(void)
     if (!file_exists(AT_FDCWD, ROOTFS))
         shell("set -- $(" FIND_SOURCE ")\n"
               "[ $# = 2 ] || { echo 'apt knows no sources; run apt-get update' >&2; exit 1; }\n"
-              "mmdebstrap --quiet --variant=minbase --include=python3-minimal,curl --format=tar "
+              "mmdebstrap --quiet --variant=minbase --include=python3,curl --format=tar "
               "\"$1\" '%s.part' \"$2\"\n"
               "mv '%s.part' '%s'",
               ROOTFS, ROOTFS, ROOTFS);

@@ -1,7 +1,7 @@
 /* A real distribution for the tests that need one. */
 #pragma once
 
-/* The kept path of a tar of Debian's minbase with python3-minimal and curl. mmdebstrap makes it
- * from this machine's apt sources, once, as BUILD_DIR/debian.tar. Call it before
+/* The kept path of a tar of Debian's minbase with python3 and curl. mmdebstrap makes it
+ * from this machine's apt sources, once, as BUILD_DIR/debian-python.tar. Call it before
  * run_unprivileged(), and copy the file if that user is to read it. */
 const char *debian_rootfs(void);

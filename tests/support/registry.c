@@ -31,7 +31,7 @@ struct registry registry_start(void)
     int reserved = reserve_port(&address);
     struct registry registry = { .address = format("127.0.0.1:%d", ntohs(address.sin_port)) };
     const char *config = format("%s/config.yml", mkdtemp(dir));
-    const char *log = format("%s/log", dir);
+    const char *log = registry.log = format("%s/log", dir);
 
     write_text(config, format("version: 0.1\nhttp: {addr: '%s'}\n"
                               "storage: {filesystem: {rootdirectory: '%s'}}\n",
@@ -60,11 +60,17 @@ struct registry registry_start(void)
 const char *registry_push(const struct registry *registry, const char *rootfs_tar, const char *name,
                           const char *settings)
 {
+    return registry_push_layers(registry, (const char *[]){ rootfs_tar, NULL }, name, settings);
+}
+
+const char *registry_push_layers(const struct registry *registry, const char *const *layers,
+                                 const char *name, const char *settings)
+{
     const char *full_name = format("%s/%s", registry->address, name);
     char *layout = format("%s/layout-XXXXXX", program_dir());
 
     ck_assert(mkdtemp(layout));
-    write_oci_layout(layout, settings, (const char *[]){ rootfs_tar, NULL });
+    write_oci_layout(layout, settings, layers);
     shell("skopeo copy --quiet --dest-tls-verify=false 'oci:%s' 'docker://%s'; rm -r '%s'", layout,
           full_name, layout);
     return full_name;
