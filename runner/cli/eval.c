@@ -1,5 +1,6 @@
 #include "common/file.h"
 #include "common/log.h"
+#include "common/suggest.h"
 #include "runner/cli/cli.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/run_flags.h"
@@ -7,6 +8,7 @@
 #include "runner/report/terminal.h"
 #include "runner/run/run.h"
 
+#include <strings.h>
 #include <unistd.h>
 
 struct options {
@@ -15,6 +17,7 @@ struct options {
     const char *skill_md_flag;
     bool no_skill;
     const char *json;
+    const char *log_level;
 };
 
 #define OPTION(member) offsetof(struct options, member)
@@ -30,6 +33,7 @@ static const struct flag flags[] = {
     { "--skill-md", "F", FLAG_STRING, OPTION(skill_md_flag), "the same as PACK" },
     { "--no-skill", NULL, FLAG_SWITCH, OPTION(no_skill), "no pack: the baseline" },
     { "--hash", "H", FLAG_STRING, RUN_OPTION(hash), "refuse any other pack" },
+    { "--force", NULL, FLAG_SWITCH, RUN_OPTION(force), "score a pack of up to four times the size limit" },
     SUITE_FLAG,
     { "--scenario", "GLOB", FLAG_LIST, RUN_OPTION(scenarios), "only those that match; repeatable" },
     SEED_FLAG,
@@ -44,6 +48,7 @@ static const struct flag flags[] = {
     { "-o, --output", "DIR", FLAG_STRING, RUN_OPTION(output), "a new or empty folder (runs/TIME-HASH)" },
     { "--resume", NULL, FLAG_SWITCH, RUN_OPTION(resume), "keep the scored episodes in -o DIR, and run the rest" },
     { "--json", "F", FLAG_STRING, OPTION(json), "result.json again; - is standard output, in place of the table" },
+    { "--log-level", "LEVEL", FLAG_STRING, OPTION(log_level), "DEBUG or INFO (the default), WARNING, ERROR" },
     HEADING("Model"),
     PROVIDER_FLAGS,
     { "--temperature", "T", FLAG_NUMBER, RUN_OPTION(temperature), "(the provider's default)", 0, 10 },
@@ -62,6 +67,11 @@ static const struct flag flags[] = {
     HEADING("Tasks"),
     { "--verifier-host", "HOST", FLAG_LIST, RUN_OPTION(verifier_hosts), "let the verifier reach HOST, *.DOMAIN or *; repeatable" },
     TASK_FLAGS,
+    HEADING("The live subnet"),
+    { "--subnet", NULL, FLAG_SWITCH, RUN_OPTION(subnet.is_on), "use its tasks, images, agent and limits" },
+    { "--spec-number", "N", FLAG_INTEGER, RUN_OPTION(subnet.spec_number), "which set of tasks (the newest known)", 1, 1e9 },
+    { "--scenarios-from", "F", FLAG_STRING, RUN_OPTION(subnet.scenarios_from), "a newer list of tasks, one name a line" },
+    { "--registry", "PREFIX", FLAG_STRING, RUN_OPTION(subnet.registry), "a mirror of its images (ghcr.io/trajectoryrl)" },
     { 0 },
 };
 /* clang-format on */
@@ -88,6 +98,24 @@ static int choose_pack(struct options *options, const struct strlist *operands, 
         return error_set(err, "give only one of PACK, --pack, --skill-md and --no-skill");
     options->run.pack = operand ?: options->pack_flag ?: options->skill_md_flag;
     return 0;
+}
+
+static int set_log_level(struct options *options, struct error *err)
+{
+    static const char *const names[] = { "INFO", "WARNING", "ERROR", "DEBUG", NULL };
+    static const enum log_level levels[] = { LOG_LEVEL_INFO, LOG_LEVEL_WARNING, LOG_LEVEL_ERROR,
+                                             LOG_LEVEL_INFO };
+    const char *name = options->log_level ?: "INFO";
+
+    for (size_t i = 0; i < ARRAY_LEN(levels); i++) {
+        if (strcasecmp(names[i], name) == 0) {
+            log_set_level(levels[i]);
+            options->run.is_quiet = levels[i] != LOG_LEVEL_INFO;
+            return 0;
+        }
+    }
+    return error_set(err, "--log-level takes DEBUG, INFO, WARNING or ERROR, not \"%s\"%s", name,
+                     suggest(name, names).hint);
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -172,7 +200,8 @@ static int evaluate(struct options *options, int argc, char **argv)
         return EXIT_OK;
     if (check_json_path(options, &operands, &failure.err) < 0)
         return cli_fail(NULL, failure.kind, &failure.err);
-    if (parsed < 0 || choose_pack(options, &operands, &failure.err) < 0 ||
+    if (parsed < 0 || set_log_level(options, &failure.err) < 0 ||
+        choose_pack(options, &operands, &failure.err) < 0 ||
         folder_check(options->run.output, options->run.resume, &failure.err) < 0 ||
         setup_load(&setup, &options->run, &failure) < 0 ||
         !(result = run_execute(&setup, &folder, &failure)))

@@ -51,6 +51,7 @@ static cJSON *describe(const char *source, const struct pack *pack)
         strlist_add(&tools, *name);
     pack_allowed_tools(pack, &tools, &allowed);
     pack_warnings(pack, &warnings);
+    pack_subnet_warnings(pack, &warnings);
     json_add(report, "source", json_string(source_text));
     json_add(report, "valid", json_bool(true));
     json_add(report, "pack_hash", json_string(pack->hash.hex));

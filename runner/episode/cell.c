@@ -158,7 +158,7 @@ int cell_open(struct cell *cell, const struct jail *beside, struct error *err)
         spec.ports[1] = cell->hosts.count ? AGENT_PROXY_PORT : 0;
     } else if (cell->role == ROLE_VERIFIER) {
         spec.ports[0] = VERIFIER_PROXY_PORT;
-        spec.limits.seconds = stage->task->verifier_timeout_sec;
+        spec.limits = stage->verifier_limits;
     }
     cell->jail = jail_start(&spec, err);
     if (!cell->jail || (stage->task && !beside && run_setup(cell, err) < 0))

@@ -43,6 +43,8 @@ static int add_task_folders(struct cell *cell, struct error *err)
         /* The root is read-only, so a deliverable directly in it can only be a folder. */
         make_room(blueprint, streq(parent, "/") && !strchr(path, '.') ? path : parent);
     }
+    if (stage->masked_dir)
+        blueprint_add_folder(blueprint, JAIL_FILES, stage->masked_dir);
     blueprint_add_folder(blueprint, JAIL_WRITABLE, "/logs/agent");
     blueprint_add_folder(blueprint, JAIL_WRITABLE, "/logs/artifacts");
     /* As in Harbor, a missing working directory is made, and gets an environment/ that no

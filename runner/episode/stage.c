@@ -41,6 +41,8 @@ static int init_task(struct stage *stage, struct error *err)
     const struct strlist *given = stage->plan->task_env;
     const struct task *task = stage->task;
 
+    stage->verifier_limits = stage->limits;
+    stage->verifier_limits.seconds = task->verifier_timeout_sec;
     stage->workdir = task->workdir ? task->workdir : "/app";
     if (needs_reference(stage->plan) && !task->has_solution)
         return error_set(err, "--model reference needs %s/solution/solve.sh", task->dir);
@@ -65,8 +67,7 @@ int stage_init(struct stage *stage, const struct plan *plan, const struct scenar
     };
     if (stage->task)
         return init_task(stage, err);
-    if (needs_reference(plan) &&
-        !workplace_has_reference(scenario->workplace))
+    if (needs_reference(plan) && !workplace_has_reference(scenario->workplace))
         return error_set(err,
                          "scenario %s has no \"reference\", which --model reference plays; "
                          "name a real model with --model and --base-url",

@@ -13,6 +13,8 @@ struct stage {
     const struct task *task; /* the scenario's, or NULL */
     struct image *image;     /* NULL on the host's /usr */
     struct limits limits;    /* seconds is the agent's time */
+    struct limits verifier_limits;
+    const char *masked_dir; /* of the image, which no jail may see; may be NULL */
     const char *workdir;
     struct account agent;
     struct account verifier;

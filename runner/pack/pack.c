@@ -2,6 +2,7 @@
 
 #include "common/file.h"
 #include "common/suggest.h"
+#include "common/text.h"
 #include "runner/pack/policy.h"
 #include "runner/pack/skill.h"
 #include "runner/pack/validate.h"
@@ -105,18 +106,24 @@ static cJSON *read_any_form(const char *path, struct error *err)
     return result < 0 ? NULL : wrap_files(skill_to_files(&tree, err));
 }
 
-static int check_size(const char *canonical, struct error *err)
+static int check_size(const char *canonical, size_t max_size, struct error *err)
 {
     size_t size = strlen(canonical);
 
-    if (size <= PACK_MAX_SIZE)
+    if (size <= max_size)
         return 0;
     return error_set(err, "the pack's size is %zu bytes, %zu over the limit of %zu%s", size,
-                     size - PACK_MAX_SIZE, PACK_MAX_SIZE,
+                     size - max_size, max_size,
                      strstr(canonical, "\\u") ? " (a character beyond ASCII takes 6 or 12)" : "");
 }
 
 struct pack *pack_load(const char *path, const char **kind, struct error *err)
+{
+    return pack_load_up_to(path, PACK_MAX_SIZE, kind, err);
+}
+
+struct pack *pack_load_up_to(const char *path, size_t max_size, const char **kind,
+                             struct error *err)
 {
     AUTO_FREE char *canonical = NULL;
     AUTO_JSON cJSON *json = NULL;
@@ -126,7 +133,7 @@ struct pack *pack_load(const char *path, const char **kind, struct error *err)
     json = read_any_form(path, err);
     canonical = json_dumps(json, JSON_SORTED);
     /* The size comes first, as it bounds the work of validating. */
-    if (!json || check_size(canonical, err) < 0 || pack_validate(json, err) < 0) {
+    if (!json || check_size(canonical, max_size, err) < 0 || pack_validate(json, err) < 0) {
         *kind = err->errnum && err->errnum != EFBIG ? "usage" : "pack";
         error_prefix(err, "%s", path);
         return NULL;
@@ -172,9 +179,18 @@ void pack_warnings(const struct pack *pack, struct strlist *warnings)
             strlist_adopt(warnings, xasprintf("\"%s\" clashes with the workspace's own "
                                               "INSTRUCTION.md or learned/, which wins",
                                               file->string));
-    if (!json_get(pack->files, "SKILL.md"))
-        strlist_add(warnings, "there is no SKILL.md, which the live subnet requires");
     policy_warnings(json_get(pack->json, "tool_policy"), warnings);
+}
+
+void pack_subnet_warnings(const struct pack *pack, struct strlist *warnings)
+{
+    if (text_is_blank(json_get_string(pack->files, "SKILL.md") ?: ""))
+        strlist_add(warnings, "there is no SKILL.md, which the live subnet requires");
+    else if (json_count(pack->files) > 1)
+        strlist_add(warnings,
+                    "the live subnet delivers only SKILL.md, and ignores the other files");
+    if (json_get(pack->json, "tool_policy"))
+        strlist_add(warnings, "the live subnet ignores tool_policy");
 }
 
 void pack_free(struct pack *pack)

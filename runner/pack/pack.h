@@ -18,11 +18,16 @@ struct pack {
  * if the path cannot be read at all, and "pack" if what it holds is no valid pack. The caller ends
  * the result with pack_free(). */
 struct pack *pack_load(const char *path, const char **kind, struct error *err);
+/* The same with another limit on its size, for --force. */
+struct pack *pack_load_up_to(const char *path, size_t max_size, const char **kind,
+                             struct error *err);
 /* Adds to allowed those of tools that the pack's tool_policy leaves; all of them if pack is NULL.
  */
 void pack_allowed_tools(const struct pack *pack, const struct strlist *tools,
                         struct strlist *allowed);
 /* Adds a sentence for each thing in a valid pack that is likely a mistake. */
 void pack_warnings(const struct pack *pack, struct strlist *warnings);
+/* The same for what the live subnet would reject or ignore. */
+void pack_subnet_warnings(const struct pack *pack, struct strlist *warnings);
 /* Accepts NULL. */
 void pack_free(struct pack *pack);

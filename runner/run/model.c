@@ -50,22 +50,35 @@ static struct suggestion misspelling(const struct strlist *file, const char *var
     return found;
 }
 
-static int read_env_file(const struct run_options *options, const struct model *model,
-                         struct strlist *file, struct error *err)
+/* The file that is read if the user names none. */
+static const char *unasked_file(const struct run_options *options)
 {
-    bool is_needed =
-        !streq(model->name, MODEL_REFERENCE) && !(model->name && model->base_url && model->api_key);
+    return options->subnet.is_on && file_exists(AT_FDCWD, MODEL_SUBNET_ENV_FILE)
+               ? MODEL_SUBNET_ENV_FILE
+               : MODEL_DEFAULT_ENV_FILE;
+}
+
+static int read_env_file(const struct run_options *options, struct model *model, struct error *err)
+{
+    bool is_settled =
+        streq(model->name, MODEL_REFERENCE) || (model->name && model->base_url && model->api_key);
 
     if (options->env_file)
-        return env_file_read(options->env_file, file, err);
-    if (is_needed && file_exists(AT_FDCWD, MODEL_DEFAULT_ENV_FILE))
-        return env_file_read(MODEL_DEFAULT_ENV_FILE, file, err);
+        return env_file_read(options->env_file, &model->file, err);
+    if ((options->subnet.is_on || !is_settled) && file_exists(AT_FDCWD, unasked_file(options)))
+        return env_file_read(unasked_file(options), &model->file, err);
     return 0;
 }
 
-static int choose_provider(const struct run_options *options, const struct strlist *file,
-                           struct model *model, struct error *err)
+char *model_setting(const struct model *model, const char *name)
 {
+    return trimmed(getenv(name)) ?: trimmed(strlist_get_variable(&model->file, name));
+}
+
+static int choose_provider(const struct run_options *options, struct model *model,
+                           struct error *err)
+{
+    const struct strlist *file = &model->file;
     AUTO_FREE char *file_key = trimmed(strlist_get_variable(file, KEY_VARIABLE));
     AUTO_FREE char *url = TAKE_PTR(model->base_url);
 
@@ -73,9 +86,12 @@ static int choose_provider(const struct run_options *options, const struct strli
         url = trimmed(strlist_get_variable(file, "LLM_BASE_URL"));
         /* Else a .env in a folder that someone sent could have the user's key posted to them. */
         if (url && !options->env_file && model->api_key && !streq(model->api_key, file_key))
-            return error_set(err, ".env sets LLM_BASE_URL, but the key is from the environment, "
-                                  "and is not sent to an address that you did not ask for. If you "
-                                  "trust the file, add --env-file .env; or give --base-url");
+            return error_set(
+                err,
+                "%s sets LLM_BASE_URL, but the key is from the environment, and is not "
+                "sent to an address that you did not ask for. If you trust the "
+                "file, add --env-file %s; or give --base-url",
+                unasked_file(options), unasked_file(options));
     }
     if (!url)
         return error_set(err,
@@ -145,27 +161,25 @@ static int read_extra_body(const char *text, struct model *model, struct error *
 
 int model_choose(const struct run_options *options, struct model *model, struct error *err)
 {
-    AUTO_STRLIST struct strlist file = { 0 };
-
     *model = (struct model){
         .name = given(options->model, "LLM_MODEL"),
         .base_url = given(options->base_url, "LLM_BASE_URL"),
         .api_key = trimmed(key_from_environment),
     };
-    if (read_env_file(options, model, &file, err) < 0)
+    if (read_env_file(options, model, err) < 0)
         return -1;
     if (!model->name)
-        model->name = trimmed(strlist_get_variable(&file, "LLM_MODEL"));
+        model->name = trimmed(strlist_get_variable(&model->file, "LLM_MODEL"));
     if (!model->name)
         return error_set(
             err,
             "no model: set LLM_MODEL, LLM_BASE_URL and LLM_API_KEY, in the environment "
             "or in .env (or give --model and --base-url). --model reference needs no "
             "key, but does not measure the skill%s",
-            misspelling(&file, "LLM_MODEL").hint);
+            misspelling(&model->file, "LLM_MODEL").hint);
     model->is_reference = streq(model->name, MODEL_REFERENCE);
     drop_router_prefix(model->name);
-    if ((!model->is_reference && choose_provider(options, &file, model, err) < 0) ||
+    if ((!model->is_reference && choose_provider(options, model, err) < 0) ||
         (options->extra_body && read_extra_body(options->extra_body, model, err) < 0))
         return -1;
     model->settings = (struct model_settings){
@@ -194,5 +208,6 @@ void model_free(struct model *model)
     free(model->base_url);
     free(model->api_key);
     json_free(&model->extra_body);
+    strlist_free(&model->file);
     *model = (struct model){ 0 };
 }

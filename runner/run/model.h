@@ -6,6 +6,7 @@
 
 #define MODEL_REFERENCE "reference"
 #define MODEL_DEFAULT_ENV_FILE ".env"
+#define MODEL_SUBNET_ENV_FILE ".env.validator"
 
 struct model {
     struct model_settings settings; /* borrows from the members below */
@@ -14,6 +15,7 @@ struct model {
     char *base_url;
     char *api_key;
     cJSON *extra_body;
+    struct strlist file; /* the env file's variables */
 };
 
 /* Moves LLM_API_KEY out of the environment, and wipes it from /proc/self/environ, so that no child
@@ -21,4 +23,6 @@ struct model {
 void model_hide_key(void);
 /* A failure is bad usage. The caller ends model with model_free(), whatever the result. */
 int model_choose(const struct run_options *options, struct model *model, struct error *err);
+/* A variable from the environment or else the env file, which the caller frees; NULL if unset. */
+char *model_setting(const struct model *model, const char *name);
 void model_free(struct model *model);

@@ -7,6 +7,7 @@
 struct run_options {
     const char *pack; /* NULL for the baseline */
     const char *hash;
+    bool force; /* take a pack that is over the size limit */
     const char *suite;
     struct strlist scenarios;
     const struct listed *only; /* if set, in place of scenarios: see suite_load_listed() */
@@ -42,6 +43,12 @@ struct run_options {
     long long processes;
     bool require_cgroups;
 
+    struct {
+        bool is_on;
+        long long spec_number; /* 0 for the newest */
+        const char *scenarios_from;
+        const char *registry;
+    } subnet;
     struct image_policy images;
     struct strlist agent_hosts;
     struct strlist verifier_hosts;

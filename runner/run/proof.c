@@ -125,8 +125,7 @@ struct ending proof_require(struct setup *setup, const bool *needed, int run_fd,
         return proving.fault;
     log_info("Checking that %zu verifier%s can report (once only) ...", proving.count,
              proving.count == 1 ? "" : "s");
-    pool_run(&(struct pool){ proving.count, (size_t)setup->options->jobs, &proving, demand_of,
-                             prove, on_proven });
+    pool_run(&(struct pool){ proving.count, setup->jobs, &proving, demand_of, prove, on_proven });
     if (interrupt_requested())
         ending_set(&proving.fault, END_ABORTED, "the run was interrupted");
     *failed = proving.failed;

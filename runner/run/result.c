@@ -74,6 +74,7 @@ static cJSON *describe_config(const struct setup *setup)
     json_add(network, "agent_hosts", sorted_strings(plan->agent_hosts));
     json_add(network, "verifier_hosts", sorted_strings(plan->verifier_hosts));
     json_add(config, "limits", describe_limits(plan));
+    json_add(config, "subnet", json_bool(setup->options->subnet.is_on));
     json_add(config, "strict_safety", json_bool(plan->strict_safety));
     json_add(config, "task_env_digest", digest_of_list(plan->task_env));
     json_add(config, "model", bytes_as_string(plan->model.model));
@@ -110,7 +111,7 @@ cJSON *result_new(const struct setup *setup)
     json_add(result, "model", json_copy(json_get(config, "model")));
     json_add(result, "scripted_model", json_bool(setup->plan.plays_reference));
     json_add(result, "sandbox_version", json_string(TRAJRUN_VERSION));
-    json_add(result, "spec_number", json_null());
+    json_add(result, "spec_number", if_given((double)setup->subnet.spec_number));
     json_add(result, "validator_salt", json_null());
     json_add(result, "suite_digest", json_string(setup->suite->digest.hex));
     json_add(result, "config_digest", json_string(hash_bytes(canonical, strlen(canonical)).hex));

@@ -194,8 +194,7 @@ static void run_jobs(struct run *run)
         progress_announce(setup, run->count);
     run->stop = proof_require(setup, needed, run->folder_fd, &run->stop_stage);
     if (!run->stop.end)
-        pool_run(&(struct pool){ run->count, (size_t)setup->options->jobs, run, demand_of, work,
-                                 on_done, look });
+        pool_run(&(struct pool){ run->count, setup->jobs, run, demand_of, work, on_done, look });
 }
 
 cJSON *run_execute(struct setup *setup, struct folder *folder, struct failure *failure)

@@ -1,12 +1,15 @@
 #include "runner/run/setup.h"
 
 #include "common/file.h"
+#include "common/log.h"
 #include "runner/run/folder.h"
 #include "runner/server/hosts.h"
 #include "sandbox/cache.h"
 #include "sandbox/cgroup.h"
 
 #include <strings.h>
+
+#define FORCED_MAX_SIZE (4 * PACK_MAX_SIZE)
 
 /* Beside an installed program, or else in the checkout that it was built from. */
 char *find_bundled_suite(void)
@@ -48,8 +51,14 @@ static int read_task_env(struct setup *setup, struct error *err)
 static int check_usage(struct setup *setup, struct error *err)
 {
     const struct run_options *options = setup->options;
+    struct agent_choice agent = options->agent;
 
-    setup->agent = agent_load(&options->agent, err);
+    if (options->subnet.is_on && !agent.name && !agent.command)
+        agent.name = "hermes";
+    if (!options->subnet.is_on &&
+        (options->subnet.spec_number || options->subnet.scenarios_from || options->subnet.registry))
+        return error_set(err, "--spec-number, --scenarios-from and --registry go with --subnet");
+    setup->agent = agent_load(&agent, err);
     if (!setup->agent)
         return -1;
     if (options->hash && !options->pack)
@@ -68,13 +77,19 @@ static int load_pack(struct setup *setup, struct failure *failure)
 {
     const struct run_options *options = setup->options;
 
-    setup->pack = pack_load(options->pack, &failure->kind, &failure->err);
+    setup->pack = pack_load_up_to(options->pack, options->force ? FORCED_MAX_SIZE : PACK_MAX_SIZE,
+                                  &failure->kind, &failure->err);
     if (!setup->pack)
         return -1;
     failure->kind = "pack";
     if (options->hash && strcasecmp(options->hash, setup->pack->hash.hex) != 0)
         return error_set(&failure->err, "%s: its hash is %s, not the %s that --hash names",
                          options->pack, setup->pack->hash.hex, options->hash);
+    if (strlen(setup->pack->canonical) > PACK_MAX_SIZE)
+        log_warning("%s is over the limit of %zu bytes, and validators would reject it",
+                    options->pack, PACK_MAX_SIZE);
+    if (options->subnet.is_on && subnet_take_pack(&setup->subnet, setup->pack, &failure->err) < 0)
+        return error_wrap(&failure->err, "%s", options->pack);
     return 0;
 }
 
@@ -83,8 +98,9 @@ static void list_hidden(struct setup *setup)
 {
     const struct run_options *options = setup->options;
     const char *paths[] = {
-        setup->suite->dir,      options->output, FOLDER_DEFAULT_PARENT,    options->env_file,
-        MODEL_DEFAULT_ENV_FILE, getenv("HOME"),  getenv("XDG_CACHE_HOME"),
+        setup->suite->dir, options->output,          FOLDER_DEFAULT_PARENT,
+        options->env_file, MODEL_DEFAULT_ENV_FILE,   MODEL_SUBNET_ENV_FILE,
+        getenv("HOME"),    getenv("XDG_CACHE_HOME"),
     };
 
     for (size_t i = 0; i < ARRAY_LEN(paths); i++)
@@ -97,7 +113,7 @@ static struct plan make_plan(const struct setup *setup)
     const struct run_options *options = setup->options;
 
     return (struct plan){
-        .pack = setup->pack,
+        .pack = setup->subnet.delivered.json ? &setup->subnet.delivered : setup->pack,
         .model = setup->model.settings,
         .plays_reference = setup->model.is_reference,
         .agent = setup->agent,
@@ -110,44 +126,68 @@ static struct plan make_plan(const struct setup *setup)
             .seconds = options->timeout,
         },
         .agent_hosts = &options->agent_hosts,
-        .verifier_hosts = &options->verifier_hosts,
+        .verifier_hosts = options->subnet.is_on ? &setup->subnet.verifier_hosts : &options->verifier_hosts,
         .task_env = &setup->task_env,
         .hidden = &setup->hidden,
     };
 }
 
+static int load_suite_and_model(struct setup *setup, struct failure *failure)
+{
+    const struct run_options *options = setup->options;
+    AUTO_FREE char *dir = options->suite ? xstrdup(options->suite) : find_bundled_suite();
+
+    failure->kind = "suite";
+    setup->suite = options->only ? suite_load_listed(dir, options->only, &failure->err)
+                                 : suite_load(dir, &options->scenarios, &failure->err);
+    if (!setup->suite)
+        return -1;
+    failure->kind = "usage";
+    return options->needs_no_model ? 0 : model_choose(options, &setup->model, &failure->err);
+}
+
+/* Here the settings come first: they name the image to pull the tasks from. */
+static int load_subnet(struct setup *setup, struct failure *failure)
+{
+    failure->kind = "usage";
+    if (model_choose(setup->options, &setup->model, &failure->err) < 0 ||
+        subnet_configure(&setup->subnet, setup->options, &setup->model, &failure->err) < 0)
+        return -1;
+    setup->suite = subnet_load_suite(&setup->subnet, setup->options, failure);
+    return setup->suite ? 0 : -1;
+}
+
 int setup_load(struct setup *setup, const struct run_options *options, struct failure *failure)
 {
-    AUTO_FREE char *suite_dir = options->suite ? xstrdup(options->suite) : find_bundled_suite();
     struct error *err = &failure->err;
 
     setup->options = options;
     failure->kind = "usage";
-    if (check_usage(setup, err) < 0 || (options->pack && load_pack(setup, failure) < 0))
+    if (check_usage(setup, err) < 0 || (options->pack && load_pack(setup, failure) < 0) ||
+        (options->subnet.is_on ? load_subnet : load_suite_and_model)(setup, failure) < 0)
         return -1;
-    failure->kind = "suite";
-    setup->suite = options->only ? suite_load_listed(suite_dir, options->only, err)
-                                 : suite_load(suite_dir, &options->scenarios, err);
-    if (!setup->suite)
-        return -1;
-    failure->kind = "usage";
-    if (!options->needs_no_model && model_choose(options, &setup->model, err) < 0)
-        return -1;
+    setup->jobs = (size_t)(options->jobs ?: setup->subnet.jobs);
     list_hidden(setup);
     setup->plan = make_plan(setup);
     setup->stages = xcalloc(setup->suite->count, sizeof(*setup->stages));
     failure->kind = "suite";
-    for (size_t i = 0; i < setup->suite->count; i++)
+    for (size_t i = 0; i < setup->suite->count; i++) {
         if (stage_init(&setup->stages[i], &setup->plan, &setup->suite->scenarios[i], err) < 0)
             return -1;
+        if (options->subnet.is_on)
+            subnet_adjust_stage(&setup->stages[i]);
+    }
     failure->kind = "usage";
     return agent_check(setup->agent, setup->stages, setup->suite->count, err);
 }
 
 int setup_prepare_machine(struct setup *setup, struct failure *failure)
 {
+    struct image_policy policy = setup->options->images;
     struct error *err = &failure->err;
 
+    policy.checks_tags = setup->options->subnet.is_on;
+    policy.base = setup->subnet.base;
     failure->kind = "sandbox";
     scratch_sweep();
     cgroups_open();
@@ -156,7 +196,7 @@ int setup_prepare_machine(struct setup *setup, struct failure *failure)
     if (jail_prepare(err) < 0)
         return -1;
     for (size_t i = 0; i < setup->suite->count; i++)
-        if (stage_obtain_image(&setup->stages[i], &setup->options->images, err) < 0)
+        if (stage_obtain_image(&setup->stages[i], &policy, err) < 0)
             return -1;
     return agent_prepare(setup->agent, setup->stages, setup->suite->count, err);
 }
@@ -173,6 +213,7 @@ void setup_free(struct setup *setup)
     agent_free(setup->agent);
     model_free(&setup->model);
     suite_free(setup->suite);
+    subnet_free(&setup->subnet);
     pack_free(setup->pack);
     *setup = (struct setup){ 0 };
 }

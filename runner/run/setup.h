@@ -2,7 +2,9 @@
 #pragma once
 
 #include "runner/episode/stage.h"
+#include "runner/run/failure.h"
 #include "runner/run/model.h"
+#include "runner/subnet/subnet.h"
 
 struct setup {
     const struct run_options *options;
@@ -12,19 +14,16 @@ struct setup {
     struct model model;
     struct strlist task_env;
     struct strlist hidden;
+    struct subnet subnet; /* zeroed without --subnet */
+    size_t jobs;          /* 0: as many as the machine can hold */
     struct plan plan;
     struct stage *stages; /* one for each of the suite's scenarios */
 };
 
 #define AUTO_SETUP AUTO(setup_free)
 
-/* A failure with the kind of error that --json reports. */
-struct failure {
-    const char *kind;
-    struct error err;
-};
-
-/* Validates the user's input, and touches nothing. Start setup as { 0 }; it must not move. It
+/* Validates the user's input, and starts no jail; only --subnet's tasks need an image here.
+ * Start setup as { 0 }; it must not move. It
  * borrows options, and the caller ends it with setup_free(), whatever the result. */
 int setup_load(struct setup *setup, const struct run_options *options, struct failure *failure);
 /* Readies the machine: clears what killed runs left, finds the cgroups, and gets the images. */

@@ -1,0 +1,89 @@
+/* --subnet on stand-in images. Their "hermes" is a shell script; tests/interop has the real one. */
+#include "tests/support/subnet.h"
+#include "tests/support/provider.h"
+
+static const char stand_in[] =
+    "#!/bin/sh\n"
+    "[ \"$1\" = --version ] && exec echo stand-in 1.0\n"
+    "cp /app/word /app/out.txt; cat /app/word\n"
+    "echo $(id -un) $HOME $PWD $(ls /workspace) [$(ls /opt/trajrl-bench)] ${http_proxy:-offline}\n"
+    "curl -so /dev/null $OPENAI_BASE_URL/chat/completions "
+    "-d '{\"messages\":[{\"role\":\"user\",\"content\":\"hi\"}]}'\n";
+
+static struct registry publish(void)
+{
+    write_text("hermes/bin/hermes", stand_in);
+    shell("chmod +x hermes/bin/hermes");
+    return subnet_publish();
+}
+
+static int count_in_log(const struct registry *registry, const char *pattern)
+{
+    return (int)strtol(shell("grep -c '%s' '%s' || true", pattern, registry->log), NULL, 10);
+}
+
+START_TEST(it_does_what_a_validator_does_and_follows_the_tags)
+{
+    struct registry registry = publish();
+    struct provider provider = PROVIDER();
+    struct invocation run;
+    char *digest;
+
+    shell(
+        "rm SKILL.md; mkdir SKILL.md; echo Copy. > SKILL.md/SKILL.md; echo x > SKILL.md/extra.md");
+    write_text(".env.validator",
+               format("LLM_API_KEY=validator-key\nLLM_BASE_URL=%s\nLLM_MODEL=chutes/m\n"
+                      "LLM_PROVIDER_IGNORE=ambient, other\nNETWORK=finney   # or test\n",
+                      provider.url));
+    if (_i)
+        run_unprivileged(true);
+    run = SUBNET_EVAL(registry, "--spec-number", "24");
+    assert_exit(run, 0);
+    assert_lacks(run.err, "pulled whole");
+    assert_json(result_at("evaluation.final_score"), "2.0");
+    assert_json(result_at("spec_number"), "24");
+    ck_assert_str_eq(
+        episode_file("bravo", "answer.txt"),
+        "berry\nhermes /opt/data /workspace INSTRUCTION.md SKILL.md learned [] offline\n");
+    assert_json(result_at("episodes.0.limits.cpus"), "2");
+    assert_json(result_at("episodes.0.limits.memory_mb"), "4096");
+    assert_json(result_at("episodes.0.limits.timeout_sec"), "200");
+    assert_json(result_at("config.network.verifier_hosts"), "[\"*\"]");
+    assert_json(json_at(provider_requests(provider), "0.body.provider"),
+                "{\"require_parameters\": true, \"ignore\": [\"ambient\", \"other\"]}");
+    ck_assert_ptr_null(json_get(json_at(provider_requests(provider), "0.body"), "seed"));
+    /* Each task's image has the base's files, and fetched only its own layer and its config. */
+    ck_assert_str_eq(shell("stat -c %%h .cache/trajrun/images/*/rootfs/etc/passwd | uniq"), "3\n");
+    ck_assert_int_eq(count_in_log(&registry, "\"GET /v2/scenario-.*/blobs/.*\" 200 [0-9]\\{7\\}"),
+                     0);
+    ck_assert_int_eq(count_in_log(&registry, "\"GET /v2/sandbox-agent/blobs/.*\" 200 [0-9]\\{7\\}"),
+                     1);
+    digest = result_at("config_digest")->valuestring;
+
+    forget_run();
+    subnet_push_task(&registry, "alpha", "apricot\n");
+    run = SUBNET_EVAL(registry, "--log-level", "ERROR");
+    assert_exit(run, 0);
+    assert_contains(episode_file("alpha", "answer.txt"), "apricot");
+    ck_assert_str_ne(result_at("config_digest")->valuestring, digest);
+    ck_assert_str_eq(shell("ls .cache/trajrun/images | wc -l; ls .cache/trajrun/scratch"), "3\n");
+
+    forget_run();
+    registry_stop(&registry);
+    run = SUBNET_EVAL(registry, "--scenario", "bravo");
+    assert_exit(run, 0);
+    assert_contains(run.err, "so the stored image is used");
+    assert_json(result_at("scenarios"), "[\"bravo\"]");
+
+    forget_run();
+    write_text("tasks.txt", "alpha\nbravo\ncharlie\n");
+    run = SUBNET_EVAL(registry, "--no-pull");
+    assert_exit(run, 2);
+    assert_contains(run.err, "has no task charlie");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, it_does_what_a_validator_does_and_follows_the_tags, 0, 2);
+}
