@@ -1,27 +1,12 @@
 /* The bundled checks accept right answers that they were not fitted to. The answers are
  * model-written. */
 #include "common/yaml.h"
+#include "runner/check/cheats.h"
 #include "runner/suite/suite.h"
-#include "runner/tools/tools.h"
 #include "tests/support/test.h"
 
 #define ANSWERS SOURCE_DIR "/tests/data/model_written_answers.yaml"
 enum { WORKPLACES = 8, STYLES = 3 };
-
-static cJSON *reference_calls(const struct world *world, long long seed)
-{
-    struct toolbox toolbox = { &world->tools, world->fixtures, world->workspace, seed };
-    cJSON *calls = kept_json(json_array());
-
-    JSON_EACH(step, world->reference) {
-        const char *tool = json_get_string(step, "tool");
-        const char *args = kept(json_dumps(json_get(step, "args"), 0));
-
-        if (tool)
-            json_push(calls, tools_call(&toolbox, json_count(calls), tool, args, strlen(args)));
-    }
-    return calls;
-}
 
 static const char *failed_checks(const cJSON *grade)
 {
@@ -46,8 +31,9 @@ static cJSON *grade_answer(const char *name, long long seed, const char *answer)
     ck_assert_msg(suite, "%s", err.message);
     world = workplace_world(suite->scenarios[0].workplace, seed, &err);
     ck_assert_msg(world, "%s", err.message);
-    grade = rubric_grade(world->rubric,
-                         &(struct trajectory){ answer, reference_calls(world, seed) }, true);
+    grade = rubric_grade(
+        world->rubric,
+        &(struct trajectory){ answer, kept_json(cheats_reference_calls(world, seed)) }, true);
     workplace_release(suite->scenarios[0].workplace, world);
     suite_free(suite);
     return kept_json(grade);
