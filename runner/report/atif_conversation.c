@@ -108,7 +108,7 @@ static bool answer_call(struct asking *asking, const cJSON *message, const char 
 {
     const char *id = json_get_string(message, "tool_call_id") ?: "";
 
-    for (size_t i = 0; i < asking->count; i++) {
+    for (size_t i = 0; asking->step && i < asking->count; i++) {
         if (!streq(asking->ids[i], id))
             continue;
         atif_set_result(asking->step, &asking->step->calls[i], text);
