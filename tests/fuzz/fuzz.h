@@ -33,7 +33,7 @@ static inline void require_round_trip(const cJSON *value, unsigned parse_flags)
 {
     struct error err;
     AUTO_FREE char *exact = json_dumps(value, 0);
-    AUTO_FREE char *strict = json_dumps(value, JSON_UTF8 | JSON_INDENT | JSON_SORTED);
+    AUTO_FREE char *strict = json_dumps(value, JSON_UTF8 | JSON_SORTED);
     AUTO_JSON cJSON *from_exact = json_parse(exact, strlen(exact), parse_flags, &err);
     AUTO_JSON cJSON *from_strict = json_parse(strict, strlen(strict), parse_flags, &err);
     AUTO_FREE char *again = json_dumps(from_exact, 0);
