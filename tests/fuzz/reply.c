@@ -44,7 +44,7 @@ static void fuzz(const char *bytes, size_t len)
 {
     AUTO_REPLY struct reply reply = reply_read(bytes, len);
     struct transfer transfer = { .status = len % 2 ? 200 : 400 };
-    struct failure failure;
+    struct call_failure failure;
 
     require(!!reply.completion + !!reply.error + !!reply.flaw == 1);
     buf_add(&transfer.body, bytes, len);
