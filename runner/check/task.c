@@ -153,12 +153,14 @@ static void add_stale_trials(struct trials *trials, const struct run_options *op
         if (!trials_digest_deliverables(trials, options->seed + i, &digests[i]))
             return;
     for (long long i = 0; i < options->repeats; i++) {
-        long long other = (i + 1) % references;
+        for (long long step = 1; step < references; step++) {
+            long long other = (i + step) % references;
 
-        while (other != i && streq(digests[other].hex, digests[i].hex))
-            other = (other + 1) % references;
-        if (other != i)
+            if (streq(digests[other].hex, digests[i].hex))
+                continue;
             trials_add(trials, TRIAL_STALE, options->seed + i, options->seed + other);
+            break;
+        }
     }
 }
 
