@@ -30,7 +30,11 @@ task:
             apiKey: "{{api_key}}"
             timeoutSeconds: 86400
             models: [{id: "{{model}}", name: "{{model}}", contextWindow: 200000}]
-      agents: {defaults: {model: {primary: "trajrun/{{model}}"}}}
+      agents:
+        defaults:
+          model: {primary: "trajrun/{{model}}"}
+          skills: []
+          bootstrapMaxChars: 40000 # so that it cuts no pack short
       update: {checkOnStart: false}
       plugins: {enabled: false}
       tools:
@@ -40,22 +44,22 @@ task:
 
 workplace:
   command: ["{{program}}", agent, exec, --message-file, "{{state}}/prompt.md",
-            --config, "{{state}}/config.json", --cwd, "{{state}}/empty", --timeout, "0"]
+            --config, "{{state}}/config.json", --cwd, /workspace, --timeout, "0"]
+  # OpenClaw shows the model AGENTS.md, SOUL.md and USER.md, but no SKILL.md.
+  prompt: "Your skill, if you have one:\n<skill>\n{{skill}}\n</skill>\n\n{{instruction}}"
+  tool_prefix: ""
   files:
-    empty/.keep: ""
     config.json:
       <<: *config
       plugins:
         allow: [mock-tools]
         load: {paths: ["{{state}}/plugin"]}
         slots: {memory: none}
-        entries:
-          mock-tools: {enabled: true, hooks: {allowConversationAccess: true}}
+        entries: {mock-tools: {enabled: true}}
       # By the plugin's id. By the tools' names, a plugin that failed to load would leave the real
       # exec in place of ours.
       tools: {profile: full, toolSearch: false, allow: [mock-tools]}
     plugin/tools.json: "{{tools}}"
-    plugin/briefing.md: "{{briefing}}"
     plugin/package.json:
       {name: mock-tools, version: 1.0.0, type: module, openclaw: {extensions: [./index.js]}}
     plugin/openclaw.plugin.json:
@@ -63,11 +67,14 @@ workplace:
       activation: {onStartup: true}
       configSchema: {type: object}
       contracts:
-        tools: [exec, slack, memory_search, memory_get, web_search, web_fetch, read]
+        tools: [exec, slack, memory_search, memory_get, web_search, web_fetch, read, nothing]
     plugin/index.js: |
       import { readFileSync } from "node:fs";
 
-      const read = (name) => readFileSync(`{{state}}/plugin/${name}`, "utf8");
+      const offered = JSON.parse(readFileSync("{{state}}/plugin/tools.json", "utf8"));
+      // A pack may deny every tool, and OpenClaw does not start with none.
+      const nothing = { name: "nothing", description: "Does nothing.", parameters: { type: "object" } };
+      const tools = offered.length ? offered.map((tool) => tool.function) : [nothing];
 
       async function call(name, args) {
         const reply = await fetch(`{{tools_url}}/tools/${name}`, {
@@ -80,8 +87,7 @@ workplace:
       export default {
         id: "mock-tools",
         register(api) {
-          for (const { function: tool } of JSON.parse(read("tools.json")))
+          for (const tool of tools)
             api.registerTool({ ...tool, label: tool.name, execute: (_id, args) => call(tool.name, args) });
-          api.on("before_prompt_build", () => ({ appendSystemContext: read("briefing.md") }));
         },
       };

@@ -162,8 +162,7 @@ const char *agent_shell_tool(const struct agent *agent)
 
 const char *agent_tool_prefix(const struct agent *agent)
 {
-    return (agent->profile ? json_get_string(agent->profile->workplace, "tool_prefix") : NULL)
-               ?: "";
+    return agent->profile ? json_get_string(agent->profile->workplace, "tool_prefix") : NULL;
 }
 
 cJSON *agent_describe(const struct agent *agent)

@@ -37,9 +37,10 @@ enum agent_kind agent_kind(const struct agent *agent);
 const char *agent_label(const struct agent *agent);
 /* What one of its episodes is expected to take while it waits for the model. */
 size_t agent_memory_mb(const struct agent *agent);
-/* Both borrowed, and both for playing a reference: the name of its tool that runs a command in a
- * task, or NULL; and what it puts before the mock tools' names. */
+/* Borrowed: the name of its tool that runs a command in a task, or NULL. */
 const char *agent_shell_tool(const struct agent *agent);
+/* Borrowed: what it puts before the mock tools' names when it offers them to the model. NULL if it
+ * makes no promise to offer them. */
 const char *agent_tool_prefix(const struct agent *agent);
 /* The result's config.agent, with at least "name" and "version". The caller owns it. */
 cJSON *agent_describe(const struct agent *agent);

@@ -119,7 +119,8 @@ static char *fill_word(const char *template, const cJSON *values)
 
     text_to_bytes(text, &bytes);
     for (size_t i = 0; i < bytes.len; i++)
-        bytes.data[i] = bytes.data[i] ?: (char)' ';
+        if (!bytes.data[i])
+            bytes.data[i] = ' ';
     return buf_take(&bytes);
 }
 

@@ -72,7 +72,7 @@ static cJSON *script_reference(struct cell *cell, const struct world *world, str
     AUTO_JSON cJSON *script = json_array();
 
     if (world && world->reference)
-        return rename_tools(world->reference, agent_tool_prefix(stage->plan->agent));
+        return rename_tools(world->reference, agent_tool_prefix(stage->plan->agent) ?: "");
     if (!world && shell_tool) {
         AUTO_FREE char *command = solution_command(cell, err);
         cJSON *turn = json_push(script, json_object());
@@ -175,8 +175,6 @@ static bool failed_by_itself(const struct cell *cell, const struct services *ser
         return false;
     if (is_builtin(stage))
         return !has_acted || (!stage->task && WIFSIGNALED(status));
-    if (agent_kind(stage->plan->agent) == AGENT_PROFILE)
-        return !has_acted;
     /* These two are the shell's "cannot execute" and "not found". */
     return !has_acted && WIFEXITED(status) &&
            (WEXITSTATUS(status) == 126 || WEXITSTATUS(status) == 127);
@@ -227,6 +225,46 @@ static void serve(struct cell *cell, struct services *services, struct pulse *pu
     ending_merge(&services->verdict, &watch->ending);
 }
 
+/* A mock tool that the first request did not offer the model, though the profile promises to. The
+ * caller frees it. */
+static char *find_lost_tool(const struct site *site, const struct services *services)
+{
+    const char *prefix = agent_tool_prefix(site->stage->plan->agent);
+    const struct strlist *offered = &services->recorder.offered;
+    struct error ignored;
+    AUTO_JSON cJSON *records = prefix && offered->count
+                                   ? call_log_read(site->dir_fd, "model_calls.jsonl", &ignored)
+                                   : NULL;
+    AUTO_JSON cJSON *request = NULL;
+    AUTO_STRLIST struct strlist names = { 0 };
+
+    JSON_EACH(record, records)
+        request = request ?: call_log_request(records, record);
+    JSON_EACH(tool, json_get(request, "tools"))
+        strlist_add(&names, json_get_string(json_get(tool, "function"), "name") ?: "");
+    for (size_t i = 0; request && i < offered->count; i++) {
+        AUTO_FREE char *name = xasprintf("%s%s", prefix, offered->items[i]);
+
+        if (!strlist_has(&names, name))
+            return TAKE_PTR(name);
+    }
+    return NULL;
+}
+
+/* Up to its first request, nothing that a profile's agent does is the pack's doing. */
+static void judge_start(const struct cell *cell, struct services *services)
+{
+    struct ending ending = services->verdict;
+    AUTO_FREE char *lost_tool = find_lost_tool(cell->site, services);
+
+    if (!gateway_requests(services->routes.gateway) && !services->recorder.count)
+        ending_set(&services->verdict, END_SANDBOX, "the agent never called the model: %s",
+                   *ending.why.message ? ending.why.message : "see its agent.log and answer.txt");
+    else if (lost_tool)
+        ending_set(&services->verdict, END_SANDBOX,
+                   "the agent did not offer the model the tool %s (see docs/agents.md)", lost_tool);
+}
+
 static char *take_answer(const struct cell *cell, const struct services *services)
 {
     /* Our own agent's answer is the model's last text, which is on record however it ended. */
@@ -272,6 +310,9 @@ void agent_run(struct cell *cell, const struct world *world, const cJSON *record
         ending_set(&services.verdict, END_SANDBOX, "%s", err.message);
     else
         serve(cell, &services, pulse);
+    if (agent_kind(cell->site->stage->plan->agent) == AGENT_PROFILE &&
+        end_is_scored(services.verdict.end))
+        judge_start(cell, &services);
     *outcome = (struct agent_outcome){
         .ending = services.verdict,
         .answer = take_answer(cell, &services),

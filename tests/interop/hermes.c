@@ -1,31 +1,7 @@
 /* The real Hermes in the jail, against a scripted provider. */
-#include "tests/support/debian.h"
-#include "tests/support/provider.h"
-#include "tests/support/suites.h"
+#include "tests/interop/real_agent.h"
 
-#define HERMES "--agent", "hermes", "--agent-path", installation()
-#define ON(provider) "--model", "scripted", "--base-url", (provider).url
-#define ON_DEBIAN "[environment]\ndocker_image = \"debian:test\"\nworkdir = \"/app\"\n"
-
-static char *installation(void)
-{
-    return format("%s/hermes", getenv("TRAJRUN_INTEROP_DIR"));
-}
-
-static char *request_text(struct provider provider, const char *path)
-{
-    return kept(json_dumps(json_at(provider_requests(provider), path), JSON_UTF8));
-}
-
-static char *offered_tools(struct provider provider)
-{
-    AUTO_STRLIST struct strlist names = { 0 };
-
-    JSON_EACH(tool, json_at(provider_requests(provider), "0.body.tools"))
-        strlist_add(&names, json_at(tool, "function.name")->valuestring);
-    strlist_sort(&names);
-    return kept(strlist_join(&names, " "));
-}
+#define HERMES INSTALLED("hermes")
 
 START_TEST(it_runs_a_workplace_scenario_with_the_mock_tools_alone)
 {
@@ -52,7 +28,23 @@ START_TEST(it_runs_a_workplace_scenario_with_the_mock_tools_alone)
     assert_json(result_at("episodes.0.end"), "\"finished\"");
     assert_json(result_at("episodes.0.quality"), "1.0");
     assert_contains(result_at("config.agent.version")->valuestring, "v0.19.0");
-    assert_lacks(kept(json_dumps(result_at("config"), 0)), installation());
+    assert_lacks(kept(json_dumps(result_at("config"), 0)), getenv("TRAJRUN_INTEROP_DIR"));
+}
+END_TEST
+
+START_TEST(a_policy_that_denies_the_mock_tools_lets_in_no_real_one)
+{
+    struct provider provider = PROVIDER();
+
+    write_workplace("door");
+    write_text("pack.json",
+               format("{\"schema_version\": 1, \"tool_policy\": {\"deny\": [\"exec\", \"read\"%s]},"
+                      " \"files\": {\"SKILL.md\": \"Guess.\"}}",
+                      _i ? ", \"slack\"" : ""));
+    assert_exit(TRAJRUN("eval", "pack.json", "--suite", "suite", "-o", "run", HERMES, ON(provider)),
+                0);
+    ck_assert_str_eq(offered_tools(provider), _i ? "" : "mcp__work__slack");
+    ck_assert_str_eq(episode_file("door", "answer.txt"), "Done.\n");
 }
 END_TEST
 
@@ -67,7 +59,7 @@ START_TEST(it_runs_a_task_with_its_own_tools)
                      " {'tool': 'terminal', 'args': {'command': 'cp /tmp/start /tmp/out.txt'}},"
                      " {'say': 'Done.'}]");
 
-    write_task("where", (struct task_files){ _i ? "[agent]\nuser = \"www-data\"\n" ON_DEBIAN : "",
+    write_task("where", (struct task_files){ _i ? ON_DEBIAN : "",
                                              "check start grep -qx /workspace /tmp/out.txt\n"
                                              "check other test -e /tmp/never" });
     if (_i)
@@ -101,6 +93,7 @@ void add_tests(TCase *tests)
     if (!getenv("TRAJRUN_INTEROP_DIR"))
         skip_program("Hermes is installed by ./test --interop");
     tcase_add_test(tests, it_runs_a_workplace_scenario_with_the_mock_tools_alone);
+    tcase_add_loop_test(tests, a_policy_that_denies_the_mock_tools_lets_in_no_real_one, 0, 2);
     tcase_add_loop_test(tests, it_runs_a_task_with_its_own_tools, 0, 2);
     tcase_add_test(tests, it_plays_the_reference_of_both_kinds);
 }
