@@ -133,6 +133,19 @@ START_TEST(a_folder_of_artifacts_and_an_executable_pass_between_images)
 }
 END_TEST
 
+START_TEST(the_built_in_agent_runs_in_an_image_with_no_libc_and_no_bash)
+{
+    shell("mkdir -p root/bin; cp /bin/busybox root/bin; for name in sh echo test; do "
+          "ln -s busybox root/bin/$name; done; tar -C root --owner=0 --group=0 -cf tiny.tar .");
+    assert_exit(TRAJRUN("image", "import", "tiny.tar", "--name", "debian:test"), 0);
+    write_task("tiny", (struct task_files){ SEPARATE_ON_DEBIAN, "", "echo x > out.txt" });
+    write_text("suite/scenarios/tiny/tests/test.sh",
+               "test -s out.txt && echo 0.5 > /logs/verifier/reward.txt");
+    assert_exit(EVAL(REFERENCE), 0);
+    assert_json(result_at("episodes.0.quality"), "0.5");
+}
+END_TEST
+
 START_TEST(filling_the_overlay_ends_as_disk)
 {
     write_task("fill", (struct task_files){ SEPARATE_ON_DEBIAN, "check any true" });
@@ -169,6 +182,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_dockerfile_is_built_on_a_pulled_base_and_its_owners_hide_things, 0,
                         2);
     tcase_add_loop_test(tests, a_folder_of_artifacts_and_an_executable_pass_between_images, 0, 2);
+    tcase_add_test(tests, the_built_in_agent_runs_in_an_image_with_no_libc_and_no_bash);
     tcase_add_loop_test(tests, filling_the_overlay_ends_as_disk, 0, 2);
     /* Only root can stand in for a user who has none. */
     if (geteuid() == 0)

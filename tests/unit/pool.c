@@ -1,0 +1,95 @@
+#include "runner/run/pool.h"
+
+#include "tests/support/test.h"
+
+#include <signal.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum { JOBS = 4 };
+
+struct tally {
+    struct demand demand;
+    size_t most_at_once;
+    size_t done;
+    struct ending last;
+};
+
+static struct demand demand_of(void *tally, size_t job)
+{
+    (void)job;
+    return ((struct tally *)tally)->demand;
+}
+
+/* Lasts until the supervisor has seen it. */
+static void wait_to_be_seen(void *tally, size_t job, struct pulse *pulse)
+{
+    (void)tally;
+    (void)job;
+    while (!pulse->turns)
+        usleep(1000);
+}
+
+static void look(void *owner, const size_t *jobs, const struct pulse *const *pulses, size_t count)
+{
+    struct tally *tally = owner;
+
+    (void)jobs;
+    tally->most_at_once = MAX(tally->most_at_once, count);
+    for (size_t i = 0; i < count; i++)
+        ((struct pulse *)pulses[i])->turns = 1;
+}
+
+static bool on_done(void *owner, size_t job, const struct pulse *pulse)
+{
+    struct tally *tally = owner;
+
+    (void)job;
+    tally->done++;
+    tally->last = pulse->ending;
+    return !pulse->ending.end;
+}
+
+static size_t most_at_once(struct demand demand, size_t most)
+{
+    struct tally tally = { demand };
+
+    pool_run(&(struct pool){ JOBS, most, &tally, demand_of, wait_to_be_seen, on_done, look });
+    ck_assert_uint_eq(tally.done, JOBS);
+    return tally.most_at_once;
+}
+
+START_TEST(jobs_run_at_once_as_far_as_they_fit_the_machine)
+{
+    ck_assert_uint_eq(most_at_once((struct demand){ 1, 0 }, 0), JOBS);
+    ck_assert_uint_eq(most_at_once((struct demand){ 1, machine_cpus() / 2 }, 0), 2);
+    ck_assert_uint_eq(most_at_once((struct demand){ 1, machine_cpus() * 2 }, 0), 1);
+    ck_assert_uint_eq(most_at_once((struct demand){ machine_free_memory_mb(), 0 }, 0), 1);
+    ck_assert_uint_eq(most_at_once((struct demand){ 1, machine_cpus() }, 3), 3);
+}
+END_TEST
+
+static void crash(void *tally, size_t job, struct pulse *pulse)
+{
+    (void)tally;
+    (void)job;
+    (void)pulse;
+    raise(SIGKILL);
+}
+
+START_TEST(a_worker_that_crashes_is_our_fault)
+{
+    struct tally tally = { 0 };
+
+    pool_run(&(struct pool){ JOBS, 1, &tally, demand_of, crash, on_done });
+    ck_assert_uint_eq(tally.done, 1);
+    ck_assert_int_eq(tally.last.end, END_INTERNAL);
+    ck_assert_str_eq(tally.last.why.message, "the worker ended with signal 9");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, jobs_run_at_once_as_far_as_they_fit_the_machine);
+    tcase_add_test(tests, a_worker_that_crashes_is_our_fault);
+}
