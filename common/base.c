@@ -100,10 +100,22 @@ bool ends_with(const char *string, const char *suffix)
     return len >= suffix_len && strcmp(string + len - suffix_len, suffix) == 0;
 }
 
+static volatile double last_reading;
+static volatile double paused;
+
 double monotonic_seconds(void)
 {
     struct timespec now;
 
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    last_reading = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+    return last_reading - paused;
+}
+
+void monotonic_forget_pause(void)
+{
+    double before = last_reading;
+
+    monotonic_seconds();
+    paused += before > 0 ? last_reading - before : 0;
 }

@@ -50,5 +50,8 @@ static inline bool streq(const char *a, const char *b)
 bool starts_with(const char *string, const char *prefix);
 bool ends_with(const char *string, const char *suffix);
 
-/* Seconds on a clock that never steps back, the same in every process. */
+/* Seconds on a clock that never steps back. Forks agree on it. */
 double monotonic_seconds(void);
+/* Takes the time since monotonic_seconds() was last called off the clock. For a SIGCONT handler, in
+ * a process that reads the clock often. */
+void monotonic_forget_pause(void);

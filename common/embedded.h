@@ -5,6 +5,6 @@
 
 /* The bytes are followed by a NUL that EMBEDDED_SIZE() does not count. */
 #define DECLARE_EMBEDDED(name) \
-    extern const char name[];  \
+    extern const char(name)[]; \
     extern const size_t name##_size
 #define EMBEDDED_SIZE(name) name##_size

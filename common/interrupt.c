@@ -10,6 +10,12 @@ static void note(int number)
     requested = 1;
 }
 
+static void on_continued(int number)
+{
+    (void)number;
+    monotonic_forget_pause();
+}
+
 void interrupt_catch(void)
 {
     struct sigaction lasting = { .sa_handler = note, .sa_flags = SA_RESTART };
@@ -21,6 +27,8 @@ void interrupt_catch(void)
     /* Under nohup it is ignored, and stays so. */
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
         sigaction(SIGHUP, &lasting, NULL);
+    sigaction(SIGCONT, &(struct sigaction){ .sa_handler = on_continued, .sa_flags = SA_RESTART },
+              NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 }

@@ -4,7 +4,8 @@
 #include "common/base.h"
 
 /* From now on those signals only set the flag; a second Ctrl-C ends the process. Writing to a
- * closed pipe, or past the limit on a file's size, becomes an ordinary error. Forks inherit this.
+ * closed pipe, or past the limit on a file's size, becomes an ordinary error. Time spent stopped,
+ * as by Ctrl-Z, is taken off the clock. Forks inherit this.
  */
 void interrupt_catch(void);
 bool interrupt_requested(void);

@@ -6,6 +6,7 @@
 #include <mntent.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -303,9 +304,10 @@ enum breach cgroup_breach(const struct cgroup *cgroup)
 
     if (read_counter(fd, v2 ? "memory.events" : "memory.oom_control", "oom_kill ")) {
         /* The machine's own OOM killer counts there too. */
-        bool met_limit =
-            v2 ? read_counter(fd, "memory.events", "oom ") > 0
-               : read_counter(fd, "memory.max_usage_in_bytes", "") >= cgroup->memory_bytes / 10 * 9;
+        unsigned long long peak = MAX(read_counter(fd, "memory.max_usage_in_bytes", ""),
+                                      read_counter(fd, "memory.memsw.max_usage_in_bytes", ""));
+        bool met_limit = v2 ? read_counter(fd, "memory.events", "oom ") > 0
+                            : peak >= cgroup->memory_bytes / 10 * 9;
 
         return met_limit ? BREACH_MEMORY : BREACH_HOST_MEMORY;
     }

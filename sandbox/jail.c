@@ -11,6 +11,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/single_threaded.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -28,6 +29,17 @@ DECLARE_EMBEDDED(trajrun_init);
 /* trajrun-init, sealed, and shared by every jail. */
 static int init_fd = -1;
 
+/* The kernel counts descriptors in flight over sockets by host user, and holds each sender to its
+ * own limit on open files. With ours well above a jail's, no jail can stop the next from starting.
+ */
+static void raise_open_files(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
 int jail_prepare(struct error *err)
 {
     unsigned flags = MFD_CLOEXEC | MFD_ALLOW_SEALING;
@@ -35,6 +47,7 @@ int jail_prepare(struct error *err)
 
     if (init_fd >= 0)
         return 0;
+    raise_open_files();
     if (syscalls_compile(err) < 0)
         return -1;
     fd = memfd_create("trajrun-init", flags | MEMFD_EXECUTABLE);

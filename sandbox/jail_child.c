@@ -71,9 +71,12 @@ static int lower_limit(__rlimit_resource_t resource, rlim_t value)
 
 static int lower_limits(const struct limits *limits, struct error *err)
 {
+    /* Half of the runner's at most: see raise_open_files(). */
+    rlim_t open_files = MIN(16384, (rlim_t)sysconf(_SC_OPEN_MAX) / 2);
+
     /* A core limit of exactly 1 also keeps a crash from the host's core-dump handler. The process
      * limit is a little high, so that the watchdog sees the real one passed. */
-    if (lower_limit(RLIMIT_CORE, 1) < 0 || lower_limit(RLIMIT_NOFILE, 16384) < 0 ||
+    if (lower_limit(RLIMIT_CORE, 1) < 0 || lower_limit(RLIMIT_NOFILE, open_files) < 0 ||
         lower_limit(RLIMIT_NPROC, limits->processes + limits->processes / 4) < 0 ||
         lower_limit(RLIMIT_RTPRIO, 0) < 0 || lower_limit(RLIMIT_NICE, 0) < 0)
         return error_errno(err, "cannot set the jail's limits");
@@ -167,8 +170,9 @@ void jail_child(const struct jail *jail, const struct jail_spec *spec, int chann
         _exit(1);
     process_reset_signals();
     count = build(jail, spec, fds, err);
-    if (count >= 0 && channel_send(channel, &report, sizeof(report), fds, (size_t)count) == 0 &&
-        arrange_descriptors(&channel, &init_fd, err) == 0 &&
+    if (count >= 0 && channel_send(channel, &report, sizeof(report), fds, (size_t)count) < 0)
+        count = error_errno(err, "cannot pass the jail's descriptors out");
+    if (count >= 0 && arrange_descriptors(&channel, &init_fd, err) == 0 &&
         lower_limits(&spec->limits, err) == 0 && drop_capabilities(jail->map.is_range, err) == 0 &&
         syscalls_restrict(spec->allow_debuggers, err) == 0) {
         /* The exec sheds the runner's memory, which holds the key and the fixtures. */

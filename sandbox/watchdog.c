@@ -27,6 +27,7 @@ struct usage {
     uint64_t threads;
     uint64_t memory;
     uint64_t disk;
+    bool is_partial; /* a process keeps its open files from view */
 };
 
 static uint64_t read_field(const struct buf *text, const char *name)
@@ -44,6 +45,24 @@ static bool read_process_file(int proc_fd, const char *pid, const char *name, st
     return file_read(proc_fd, path, MIB, out, &ignored) == 0;
 }
 
+/* A process whose first thread has exited shows its memory and files only through another. */
+static char *find_live_thread(int proc_fd, const char *pid)
+{
+    AUTO_FREE char *tasks = path_join(pid, "task");
+    AUTO_STRLIST struct strlist threads = { 0 };
+    AUTO_BUF struct buf sizes = { 0 };
+    struct error ignored;
+
+    read_process_file(proc_fd, pid, "statm", &sizes);
+    if (starts_with(buf_string(&sizes), "0 "))
+        dir_list(proc_fd, tasks, &threads, &ignored);
+    for (size_t i = 0; i < threads.count; i++)
+        if (!streq(threads.items[i], pid))
+            return path_join(tasks, threads.items[i]);
+    return xstrdup(pid);
+}
+
+/* The folder in /proc of each of the jail's processes. */
 static void list_processes(int proc_fd, struct strlist *pids)
 {
     AUTO_STRLIST struct strlist names = { 0 };
@@ -52,7 +71,7 @@ static void list_processes(int proc_fd, struct strlist *pids)
     dir_list(proc_fd, ".", &names, &ignored);
     for (size_t i = 0; i < names.count; i++)
         if (names.items[i][0] >= '1' && names.items[i][0] <= '9')
-            strlist_add(pids, names.items[i]);
+            strlist_adopt(pids, find_live_thread(proc_fd, names.items[i]));
 }
 
 /* The quick count has a page that forked processes share once for each; the exact one is slow. */
@@ -147,7 +166,12 @@ static void measure_nameless(int proc_fd, const char *pid, struct usage *usage)
 {
     AUTO_FREE char *path = path_join(pid, "fd");
     DIR *dir = open_folder(proc_fd, path);
+    bool is_denied = !dir && errno == EACCES && !streq(pid, "1");
+    AUTO_BUF struct buf sizes = { 0 };
 
+    /* A zombie denies it too, and has no memory. */
+    if (is_denied && read_process_file(proc_fd, pid, "statm", &sizes))
+        usage->is_partial |= !starts_with(buf_string(&sizes), "0 ");
     for (struct dirent *entry; dir && (entry = readdir(dir));) {
         AUTO_CLOSE int fd = openat(dirfd(dir), entry->d_name, O_PATH | O_CLOEXEC);
         struct statfs fs;
@@ -163,7 +187,7 @@ static void measure_nameless(int proc_fd, const char *pid, struct usage *usage)
 }
 
 /* Runs in the surveyor, which joins the jail's user namespace to see into every folder. */
-static enum breach survey(const struct watchdog *watchdog)
+static enum breach survey(const struct watchdog *watchdog, bool host_is_full)
 {
     uint64_t most_disk = watchdog->limits.disk_mb * MIB;
     AUTO_STRLIST struct strlist pids = { 0 };
@@ -176,17 +200,18 @@ static enum breach survey(const struct watchdog *watchdog)
         measure_nameless(watchdog->proc_fd, pids.items[i], &usage);
     if (watchdog->store_is_on_disk)
         measure_folder(watchdog->store_fd, ".", 0, most_disk, &usage);
-    if (usage.disk > most_disk)
+    /* A jail that cannot be measured does not get to call a full disk the host's fault. */
+    if (usage.disk > most_disk || (host_is_full && usage.is_partial))
         return BREACH_DISK;
     return usage.memory > watchdog->limits.memory_mb * MIB ? BREACH_MEMORY : BREACH_NONE;
 }
 
-static void start_survey(struct watchdog *watchdog, uint64_t free_bytes)
+static void start_survey(struct watchdog *watchdog, uint64_t free_bytes, bool host_is_full)
 {
     pid_t pid = fork();
 
     if (pid == 0)
-        _exit((int)survey(watchdog));
+        _exit((int)survey(watchdog, host_is_full));
     watchdog->surveyor = MAX(pid, 0);
     watchdog->survey_started = monotonic_seconds();
     watchdog->free_at_survey = free_bytes;
@@ -226,7 +251,7 @@ static enum breach check_files(struct watchdog *watchdog, bool is_last)
     if (!watchdog->surveyor &&
         (is_last || is_full || monotonic_seconds() >= watchdog->next_survey ||
          free_bytes + watchdog->limits.disk_mb * MIB / 8 < watchdog->free_at_survey))
-        start_survey(watchdog, free_bytes);
+        start_survey(watchdog, free_bytes, is_full);
     breach = collect_survey(watchdog, is_last || is_full);
     return !breach && is_full ? BREACH_HOST_DISK : breach;
 }

@@ -8,7 +8,7 @@ target_link_libraries(test_support PUBLIC runner PkgConfig::check PkgConfig::ssl
 target_compile_definitions(test_support PUBLIC
     SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
 
-jailed_program(probe probe/probe.c)
+jailed_program(probe probe/probe.c ${PROJECT_SOURCE_DIR}/sandbox/channel.c)
 target_link_options(probe PRIVATE -static)
 
 # One program per file, labelled with its folder. Those in full/ need images or take minutes,

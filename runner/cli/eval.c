@@ -139,6 +139,9 @@ static int check_json_path(const struct options *options, const struct strlist *
     const char *inputs[] = { earlier, options->pack_flag, options->skill_md_flag,
                              options->run.env_file, operands->count ? operands->items[0] : NULL };
 
+    if (path && streq(path_base(path), "pack.json") &&
+        (streq(folder, output) || is_same_file(folder, output)))
+        return error_set(err, "--json %s would overwrite the run's own copy of the pack", path);
     if (!path || cli_json_is_stdout(path) ||
         (output && path_is_within(output, folder) && !dir_exists(AT_FDCWD, folder)))
         return 0;

@@ -9,6 +9,8 @@
 #include "runner/server/routes.h"
 
 #include <event2/event.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -29,6 +31,15 @@ static const struct usage usage = {
     .flags = flags,
 };
 
+/* So that the jail's users can open /dev/stdout, as an agent can. */
+static void open_up_if_pipe(int fd)
+{
+    struct statfs fs;
+
+    if (fstatfs(fd, &fs) == 0 && fs.f_type == PIPEFS_MAGIC)
+        fchmod(fd, fd == STDIN_FILENO ? 0644 : 0622);
+}
+
 /* Returns the shell's exit code. */
 static int run_shell(struct cell *cell, struct error *err)
 {
@@ -42,8 +53,10 @@ static int run_shell(struct cell *cell, struct error *err)
         if (console_open(&console, cell->site->base, err) < 0)
             return -1;
     }
-    for (int fd = 0; fd < 3; fd++)
+    for (int fd = 0; fd < 3; fd++) {
         command.stdio[fd] = command.is_terminal ? console.inner_fd : fd;
+        open_up_if_pipe(command.stdio[fd]);
+    }
     blueprint_run_shell(&cell->blueprint, "exec " SCRIPT_SHELL);
     if (cell_start(cell, command, NULL, err) < 0)
         return -1;

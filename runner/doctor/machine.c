@@ -60,7 +60,8 @@ enum health doctor_try_limits(const struct run_options *options, struct error *n
     cgroups_open();
     has_cgroups = cgroups_require(&missing) == 0;
     means = limits_enforcement(&small, false);
-    status = run_script("i=0; while [ $i -lt 36 ]; do sleep 5 & i=$((i + 1)); done", &breach, note);
+    status =
+        run_script("i=0; while [ $i -lt 36 ]; do sleep 600 & i=$((i + 1)); done", &breach, note);
     cgroups_close();
     if (status < 0) {
         error_format(note, "no jail starts");

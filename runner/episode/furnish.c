@@ -66,12 +66,22 @@ static void list_image_workspace(const struct stage *stage, struct strlist *name
         dir_list(fd, ".", names, &ignored);
 }
 
-static bool task_uses_workspace(const struct stage *stage)
+static bool note_if_in_workspace(const char *path, struct strlist *names)
 {
+    if (starts_with(path, WORKSPACE "/"))
+        strlist_add(names, path + strlen(WORKSPACE "/"));
+    return path_is_within(path, WORKSPACE);
+}
+
+/* Whether the task has /workspace in use for itself, and under which names. */
+static bool list_tasks_names(const struct stage *stage, struct strlist *names)
+{
+    bool is_used = stage->task && note_if_in_workspace(stage->workdir, names);
+
     for (size_t i = 0; stage->task && i < stage->task->deliverables.count; i++)
-        if (path_is_within(stage->task->deliverables.items[i], WORKSPACE))
-            return true;
-    return stage->task && path_is_within(stage->workdir, WORKSPACE);
+        is_used |= note_if_in_workspace(stage->task->deliverables.items[i], names);
+    list_image_workspace(stage, names);
+    return is_used || names->count;
 }
 
 /* A file clashes with a folder of its name as much as with a file. */
@@ -83,18 +93,25 @@ static bool clashes(const char *name, const struct strlist *taken)
     return path_is_within(name, LEARNED);
 }
 
+/* setup.sh runs with the pack in place. Where they share a folder, any other file of the pack's
+ * might be run by it, or stand in its way. */
+static bool is_safe_beside_setup(const char *name)
+{
+    return streq(name, "SKILL.md") || streq(name, "AGENTS.md") || streq(name, "SOUL.md");
+}
+
 static void add_workspace(struct cell *cell, const cJSON *scenario_files, const char *instruction,
                           struct workspace *workspace)
 {
     const struct stage *stage = cell->site->stage;
     AUTO_STRLIST struct strlist taken = { 0 };
-    struct tree *files;
+    bool is_shared = list_tasks_names(stage, &taken);
+    AUTO_FREE char *setup = is_shared ? path_join(stage->task->dir, "setup.sh") : NULL;
+    bool meets_setup = setup && file_exists(AT_FDCWD, setup);
+    struct tree *files = blueprint_add_folder(&cell->blueprint,
+                                              is_shared ? JAIL_FILES_AMONG : JAIL_FILES, WORKSPACE);
     struct tree *learned;
 
-    list_image_workspace(stage, &taken);
-    files = blueprint_add_folder(
-        &cell->blueprint, taken.count || task_uses_workspace(stage) ? JAIL_FILES_AMONG : JAIL_FILES,
-        WORKSPACE);
     learned = blueprint_add_folder(&cell->blueprint, JAIL_WRITABLE, WORKSPACE "/" LEARNED);
     workspace->from_pack = json_object();
     workspace->all = scenario_files ? json_copy(scenario_files) : json_object();
@@ -102,7 +119,7 @@ static void add_workspace(struct cell *cell, const cJSON *scenario_files, const 
     JSON_EACH(file, workspace->all)
         strlist_add(&taken, file->string);
     JSON_EACH(file, stage->plan->pack ? stage->plan->pack->files : NULL) {
-        if (clashes(file->string, &taken))
+        if (clashes(file->string, &taken) || (meets_setup && !is_safe_beside_setup(file->string)))
             continue;
         json_add(workspace->from_pack, file->string, json_copy(file));
         json_add(workspace->all, file->string, json_copy(file));

@@ -86,6 +86,7 @@ static void on_tick(evutil_socket_t fd, short what, void *argument)
 
     (void)fd;
     (void)what;
+    monotonic_seconds(); /* so that a pause is measured from about now */
     if (interrupt_requested())
         ending_set(&watch->ending, END_ABORTED, "the run was interrupted");
     if (jail_is_alive(watch->jail))
@@ -206,9 +207,10 @@ void watch_free(struct watch *watch)
 {
     for (size_t i = 0; i < ARRAY_LEN(watch->streams); i++) {
         if (watch->streams[i]) {
-            AUTO_CLOSE int fd = event_get_fd(watch->streams[i]);
+            int fd = event_get_fd(watch->streams[i]);
 
             event_free(watch->streams[i]);
+            close(fd);
         }
     }
     if (watch->exit) {

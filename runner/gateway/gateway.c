@@ -207,6 +207,7 @@ static const cJSON *next_recorded(struct gateway *gateway)
 static void serve_recorded(struct gateway *gateway, const cJSON *record)
 {
     const char *detail = json_get_string(record, "error");
+    double seconds = json_get_number(record, "seconds", 0);
     enum end verdict = end_from_name(json_get_string(record, "verdict"));
 
     if (verdict) {
@@ -214,10 +215,14 @@ static void serve_recorded(struct gateway *gateway, const cJSON *record)
         return;
     }
     upstream_note_good(gateway->upstream, gateway->request.body);
+    /* The reply comes at once, but the agent has had the time that it first took. */
+    gateway->deadline -= seconds;
     take_turn(gateway,
               &(struct outcome){ .completion = json_copy(json_get(record, "reply")),
-                                 .cost_usd = json_get_number(record, "cost_usd", NAN) },
+                                 .cost_usd = json_get_number(record, "cost_usd", NAN),
+                                 .seconds = seconds },
               "recording");
+    set_clock(gateway);
 }
 
 static void serve(struct gateway *gateway)
@@ -246,11 +251,17 @@ static void serve(struct gateway *gateway)
     }
 }
 
-static void on_clock(evutil_socket_t fd, short what, void *gateway)
+/* The loop's own timers know nothing of a pause. */
+static void on_clock(evutil_socket_t fd, short what, void *argument)
 {
+    struct gateway *gateway = argument;
+
     (void)fd;
     (void)what;
-    end_episode(gateway, END_TIMEOUT, "the agent's time ran out", false);
+    if (monotonic_seconds() >= gateway->deadline)
+        end_episode(gateway, END_TIMEOUT, "the agent's time ran out", false);
+    else
+        set_clock(gateway);
 }
 
 static void begin_request(struct gateway *gateway)

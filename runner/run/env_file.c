@@ -17,7 +17,7 @@ static const char *read_quoted(const char *at, struct buf *value, struct error *
             return NULL;
         }
         if (quote == '"' && at[0] == '\\' && at[1] && strchr("\"\\$n", at[1]))
-            buf_add_char(value, *++at == 'n' ? '\n' : *at);
+            buf_add_char(value, (char)(*++at == 'n' ? '\n' : *at));
         else
             buf_add_char(value, *at);
     }

@@ -77,7 +77,8 @@ static void prove(void *owner, size_t job, struct pulse *pulse)
     const struct proving *proving = owner;
     const struct stage *stage = stage_of(proving, job);
     AUTO_FREE char *path = path_join("controls", stage->scenario->name);
-    struct site site = { stage, NULL, proving->setup->options->seed, -1 };
+    /* Always seed 0, or the count of tests would depend on which run came first. */
+    struct site site = { stage, .seed = 0, .dir_fd = -1 };
     struct control control;
     struct error err = { 0 };
 

@@ -124,6 +124,11 @@ cJSON *result_new(const struct setup *setup)
     return result;
 }
 
+static double last_seed(const cJSON *result)
+{
+    return json_get_number(result, "epoch_seed", 0) + json_get_number(result, "repeats", 1) - 1;
+}
+
 int result_check_same_run(const cJSON *earlier, const cJSON *result, struct error *err)
 {
     AUTO_STRLIST struct strlist changed = { 0 };
@@ -132,6 +137,11 @@ int result_check_same_run(const cJSON *earlier, const cJSON *result, struct erro
     if (!cJSON_Compare(json_get(earlier, "pack_hash"), json_get(result, "pack_hash"), true))
         return error_set(err, "it was run with another pack (pack_hash %s)",
                          json_get_string(earlier, "pack_hash") ?: "null");
+    if (json_get_number(result, "epoch_seed", 0) > json_get_number(earlier, "epoch_seed", 0) ||
+        last_seed(result) < last_seed(earlier))
+        return error_set(
+            err, "it was run with --seed %.0f --repeats %.0f; seeds may be added, but none dropped",
+            json_get_number(earlier, "epoch_seed", 0), json_get_number(earlier, "repeats", 1));
     if (streq(json_get_string(earlier, "config_digest"), json_get_string(result, "config_digest")))
         return 0;
     JSON_EACH(member, json_get(result, "config"))

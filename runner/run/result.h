@@ -10,5 +10,6 @@ cJSON *result_new(const struct setup *setup);
  * and "error" from them and from the result's own members. A scenario with fewer entries than
  * repeats is unfinished. */
 void result_set_episodes(cJSON *result, cJSON *episodes);
-/* Fails unless an earlier result has the same pack and config_digest, naming what differs. */
+/* Fails unless an earlier result has the same pack and config_digest and no other seed, naming what
+ * differs. */
 int result_check_same_run(const cJSON *earlier, const cJSON *result, struct error *err);

@@ -237,6 +237,13 @@ static void on_resolved(int result, struct evutil_addrinfo *addresses, void *arg
     connect_next(tunnel);
 }
 
+/* evdns would write to standard error. A failed look-up is in the record already. */
+static void say_nothing(int is_warning, const char *message)
+{
+    (void)is_warning;
+    (void)message;
+}
+
 static void resolve(struct tunnel *tunnel)
 {
     struct evutil_addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_protocol = IPPROTO_TCP };
@@ -244,6 +251,7 @@ static void resolve(struct tunnel *tunnel)
     char port[8];
 
     if (!proxy->resolver) {
+        evdns_set_log_fn(say_nothing);
         proxy->resolver = must_allocate(evdns_base_new(proxy->base, 0));
         evdns_base_resolv_conf_parse(proxy->resolver, DNS_OPTIONS_ALL & ~DNS_OPTION_SEARCH,
                                      "/etc/resolv.conf");

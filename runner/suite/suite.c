@@ -3,7 +3,6 @@
 #include "common/file.h"
 #include "common/suggest.h"
 #include "common/text.h"
-#include "common/tree.h"
 #include "runner/suite/workplace_load.h"
 
 #include <fnmatch.h>
@@ -214,7 +213,7 @@ static int take_entry(struct suite *suite, struct entry *entry, bool chosen, str
 
     if (entry->workplace)
         digest = entry->workplace->digest;
-    else if (!chosen && tree_digest(entry->path, &digest, err) < 0)
+    else if (!chosen && task_digest(entry->path, &digest, err) < 0)
         return -1;
     if (chosen) {
         struct scenario *scenario = ARRAY_PUSH(suite->scenarios, suite->count);

@@ -84,6 +84,36 @@ static int check_files(const struct task *task, struct error *err)
     return 0;
 }
 
+static int digest_part(const char *path, struct digest *out, struct error *err)
+{
+    AUTO_BUF struct buf bytes = { 0 };
+
+    if (dir_exists(AT_FDCWD, path))
+        return tree_digest(path, out, err);
+    if (!file_exists(AT_FDCWD, path))
+        return 0;
+    if (file_read(AT_FDCWD, path, 16 * MIB, &bytes, err) < 0)
+        return -1;
+    *out = hash_bytes(buf_string(&bytes), bytes.len);
+    return 0;
+}
+
+int task_digest(const char *dir, struct digest *out, struct error *err)
+{
+    static const char *const parts[] = { "task.toml",   "instruction.md", "setup.sh",
+                                         "environment", "tests",          "solution" };
+    struct digest digests[ARRAY_LEN(parts)] = { 0 };
+
+    for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
+        AUTO_FREE char *path = path_join(dir, parts[i]);
+
+        if (digest_part(path, &digests[i], err) < 0)
+            return -1;
+    }
+    *out = hash_bytes(digests, sizeof(digests));
+    return 0;
+}
+
 struct task *task_load(const char *dir, struct error *err)
 {
     struct task *task = xcalloc(1, sizeof(*task));
@@ -95,7 +125,7 @@ struct task *task_load(const char *dir, struct error *err)
     task->has_environment = dir_exists(AT_FDCWD, environment);
     task->has_dockerfile = has_file(task, "environment/Dockerfile");
     if (task_read_config(config, task, err) < 0 || check_files(task, err) < 0 ||
-        read_instruction(task, err) < 0 || tree_digest(dir, &task->digest, err) < 0) {
+        read_instruction(task, err) < 0 || task_digest(dir, &task->digest, err) < 0) {
         task_free(task);
         return NULL;
     }

@@ -15,7 +15,7 @@ struct task_exclusion {
 
 struct task {
     char *dir;
-    struct digest digest; /* tree_digest() of dir */
+    struct digest digest; /* task_digest() of dir */
     char *instruction;    /* text */
     bool has_solution;    /* solution/solve.sh */
     bool has_environment; /* environment/ */
@@ -45,6 +45,8 @@ struct task {
 
 /* What we cannot run is an error that names it. The caller ends the result with task_free(). */
 struct task *task_load(const char *dir, struct error *err);
+/* Of the parts of the folder that can move a score. Notes, or a runs/ folder, are none of them. */
+int task_digest(const char *dir, struct digest *out, struct error *err);
 /* Sets each variable of templates in env. ${VAR} and ${VAR:-default} read only from given, the
  * "NAME=VALUE" list that the user passed with --task-env, never from our own environment. One with
  * no value and no default is an error that says which flag to add. As in Harbor, only a whole value

@@ -47,7 +47,7 @@ static int fetch_upper_layers(const char *full_name, const struct manifest *mani
 
     if (dir_make(scratch->lock_fd, "blobs/sha256", 0700, err) < 0)
         return -1;
-    for (size_t i = 0; i < shared; i++)
+    for (size_t i = 0; i < shared && i < manifest->layers.count; i++)
         if (file_write(scratch->lock_fd, manifest->layers.items[i], "", 0, err) < 0)
             return -1;
     for (size_t i = shared; i < manifest->layers.count; i++)

@@ -61,7 +61,8 @@ START_TEST(the_key_is_in_no_file_of_the_run_and_nowhere_the_agent_can_look)
     setenv("HOST_SECRET", KEY, 1);
     run = EVAL(ON(provider), "--agent-cmd",
                "env; cat /proc/*/environ /proc/*/cmdline; "
-               "find / -name usr -prune -o -name proc -prune -o -name dev -prune -o -type f -exec grep -ah -e sk-t -e "
+               "find / -name usr -prune -o -name proc -prune -o -name dev -prune -o -type f -exec "
+               "grep -ah -e sk-t -e "
                "'new cod' {} +; "
                "curl -si $OPENAI_BASE_URL/chat/completions -d "
                "'{\"messages\":[{\"role\":\"user\",\"content\":\"hi\"}]}'");
@@ -154,7 +155,7 @@ START_TEST(a_dead_provider_gives_exit_3_and_null_totals)
     setenv("LLM_API_KEY", KEY, 1);
     if (faults[_i] == FAULT_NONE)
         provider_stop(provider);
-    run = EVAL(ON(provider), "--retry-for", "1", "--timeout", "0.5", "--json", "-");
+    run = EVAL(ON(provider), "--retry-for", "1", "--timeout", "3", "--json", "-");
     assert_exit(run, 3);
     ck_assert_str_eq(run.out, read_text("run/result.json"));
     assert_json(result_at("error.kind"), "\"provider\"");

@@ -56,6 +56,17 @@ START_TEST(a_task_that_writes_to_disk_is_held_to_its_own_limit)
 }
 END_TEST
 
+START_TEST(the_watchdog_sees_a_process_whose_first_thread_is_gone)
+{
+    write_task("hog", (struct task_files){ SEPARATE_TOML, "check any true" });
+    shell("mkdir suite/scenarios/hog/environment; cp " BUILD_DIR
+          "/tests/probe suite/scenarios/hog/environment");
+    run_unprivileged(false);
+    assert_exit(EVAL_COMMAND("./probe thread-hog 300", "--memory", "64", "--disk", "16"), 0);
+    assert_json(result_at("episodes.0.end"), "\"memory\"");
+}
+END_TEST
+
 START_TEST(a_flood_of_tool_calls_ends_as_output)
 {
     write_workplace("door");
@@ -95,6 +106,7 @@ void add_tests(TCase *tests)
                         2 * ARRAY_LEN(hogs));
     tcase_add_loop_test(tests, a_task_that_writes_to_disk_is_held_to_its_own_limit, 0,
                         2 * ARRAY_LEN(disk_fillers));
+    tcase_add_test(tests, the_watchdog_sees_a_process_whose_first_thread_is_gone);
     tcase_add_test(tests, a_flood_of_tool_calls_ends_as_output);
     tcase_add_loop_test(tests, the_result_tells_what_was_really_enforced, 0, 2);
 }

@@ -90,6 +90,43 @@ START_TEST(resume_keeps_what_is_scored_and_replays_what_was_said)
 }
 END_TEST
 
+START_TEST(resume_gives_no_fresh_clock)
+{
+    struct provider first =
+        PROVIDER(.script = "[" READ_IT "]", .faults = FAULTS(FAULT_NONE), .then = FAULT_402);
+    struct provider second = PROVIDER();
+
+    write_workplace("door");
+    assert_exit(EVAL(ON(first), "--timeout", "100"), 3);
+    shell(
+        "sed -i '1s/\"seconds\": [0-9.]*/\"seconds\": 100/' run/episodes/door/0/model_calls.jsonl");
+    assert_exit(EVAL(ON(second), "--timeout", "100", "--resume"), 0);
+    assert_json(result_at("episodes.0.end"), "\"timeout\"");
+    ck_assert_uint_eq(json_count(provider_requests(second)), 0);
+}
+END_TEST
+
+/* The agent needs the runner for its last step, which comes after the stop. */
+START_TEST(time_spent_stopped_is_not_the_agents)
+{
+    const char *agent = "echo up >&2; sleep 4; " CALL_TOOL("exec", "{}");
+    struct invocation run;
+    pid_t worker;
+
+    write_workplace("door");
+    run = trajrun_start(
+        eval_args(ARGS("--model", "reference", "--timeout", "5", "--agent-cmd", agent)));
+    await_text("run/episodes/door/0/agent.log", "up");
+    worker = (pid_t)strtol(shell("grep -ls 'PPid:.%d$' /proc/[0-9]*/status | cut -d/ -f3", run.pid),
+                           NULL, 10);
+    ck_assert(worker > 0 && kill(worker, SIGSTOP) == 0);
+    sleep(6);
+    kill(worker, SIGCONT);
+    assert_exit(trajrun_finish(run), 0);
+    assert_json(result_at("episodes.0.end"), "\"finished\"");
+}
+END_TEST
+
 START_TEST(resume_refuses_another_pack_or_configuration)
 {
     struct invocation run;
@@ -99,6 +136,9 @@ START_TEST(resume_refuses_another_pack_or_configuration)
     run = EVAL("--model", "reference", "--resume", "--max-turns", "7");
     assert_exit(run, 2);
     assert_contains(run.err, "config_digest differs (limits)");
+    run = EVAL("--model", "reference", "--resume", "--seed", "7");
+    assert_exit(run, 2);
+    assert_contains(run.err, "none dropped");
     write_text("SKILL.md", "Another skill.");
     run = EVAL("--model", "reference", "--resume");
     assert_exit(run, 2);
@@ -186,6 +226,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_stopped_run_leaves_no_process_mount_or_file, 0, ARRAY_LEN(stops));
     tcase_add_test(tests, resume_keeps_what_is_scored_and_replays_what_was_said);
+    tcase_add_test(tests, resume_gives_no_fresh_clock);
+    tcase_add_test(tests, time_spent_stopped_is_not_the_agents);
     tcase_add_test(tests, resume_refuses_another_pack_or_configuration);
     tcase_add_test(tests, a_spent_budget_is_unscored_and_counts_across_a_resume);
     tcase_add_test(tests, two_runs_never_touch_each_other);

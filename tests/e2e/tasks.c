@@ -1,6 +1,10 @@
 /* Task scenarios on the host's /usr: both modes, and what an agent might try on the verifier. */
 #include "tests/support/suites.h"
 
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
 #define REFERENCE "--model", "reference"
 
 static const struct task_files two_lines = {
@@ -90,15 +94,16 @@ START_TEST(a_folder_of_artifacts_arrives_as_the_agent_left_it)
         "cd /app/site; rm stale; mkdir -p 'a b/é'; echo deep > 'a b/é/f'; "
         "ln -s 'a b/é/f' down; ln -s /tests/answer up; ln -s ../../tests/answer dots; "
         "mkfifo pipe; touch \"$(printf 'odd\\377\\n%0200d' 0)\"; "
- "echo x > /results/r";
+        "echo x > /results/r";
 
-    write_task("site", (struct task_files){
-                           "artifacts = [\"/app/site\", \"/results\"]\n"
-                           "[verifier]\nenvironment_mode = \"separate\"\n",
-                           "cd /app/site\ncheck deep grep -qx deep down\n"
-                           "check deleted test ! -e stale -a -f odd*\ncheck second test -s /results/r\n"
-                           "check no_answers test ! -e up -a ! -e dots -a ! -e pipe",
-                           work });
+    write_task("site",
+               (struct task_files){
+                   "artifacts = [\"/app/site\", \"/results\"]\n"
+                   "[verifier]\nenvironment_mode = \"separate\"\n",
+                   "cd /app/site\ncheck deep grep -qx deep down\n"
+                   "check deleted test ! -e stale -a -f odd*\ncheck second test -s /results/r\n"
+                   "check no_answers test ! -e up -a ! -e dots -a ! -e pipe",
+                   work });
     write_text("suite/scenarios/site/environment/site/stale", "");
     write_text("suite/scenarios/site/tests/answer", "42");
     assert_exit(EVAL_COMMAND(work), 0);
@@ -207,10 +212,53 @@ START_TEST(setup_and_tests_get_the_seed_and_the_agent_does_not)
 }
 END_TEST
 
+START_TEST(a_pack_cannot_reach_the_setup_or_block_the_tasks_folders)
+{
+    const char *toml = format("[verifier]\nagent_output_path = \"/workspace/out/ok\"\n%s",
+                              _i ? "[environment]\nworkdir = \"/workspace\"\n" : "");
+
+    write_task("inside", (struct task_files){ toml, "check made test -f /workspace/out/ok" });
+    if (_i)
+        write_text("suite/scenarios/inside/setup.sh", "[ ! -e hook ] && echo x > data\n");
+    write_text("SKILL.md/SKILL.md", "Work.");
+    shell("cd SKILL.md; echo x | tee out hook data");
+    assert_exit(TRAJRUN("eval", "SKILL.md", "--suite", "suite", "-o", "run", REFERENCE,
+                        "--agent-cmd", "cd /workspace; mkdir -p out; touch out/ok; ls"),
+                0);
+    ck_assert_int_eq(strstr(episode_file("inside", "answer.txt"), "hook") == NULL, _i);
+}
+END_TEST
+
+/* The kernel counts them by user, and an ordinary user's jails are all that user. */
+START_TEST(descriptors_left_in_flight_do_not_stop_the_verifier)
+{
+    struct rlimit limit;
+
+    write_task("flight", (struct task_files){ "", "check any true" });
+    shell("mkdir suite/scenarios/flight/environment; cp " BUILD_DIR
+          "/tests/probe suite/scenarios/flight/environment");
+    ck_assert_int_eq(getrlimit(RLIMIT_NOFILE, &limit), 0);
+    ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 1024, MIN(limit.rlim_max, 4096) }),
+                     0);
+    run_unprivileged(false);
+    assert_exit(EVAL_COMMAND("./probe hoard-descriptors"), 0);
+    assert_json(result_at("episodes.0.end"), "\"finished\"");
+}
+END_TEST
+
+START_TEST(a_run_inside_the_tasks_own_folder_can_be_resumed)
+{
+    write_two_lines(SEPARATE_TOML);
+    ck_assert_int_eq(chdir("suite/scenarios/lines"), 0);
+    assert_exit(EVAL(REFERENCE, "--suite", "."), 0);
+    assert_exit(EVAL(REFERENCE, "--suite", ".", "--resume"), 0);
+}
+END_TEST
+
 START_TEST(a_shell_sees_what_the_agent_would)
 {
     write_two_lines(SEPARATE_TOML);
-    ck_assert_str_eq(shell("echo 'pwd; cat seed.txt; ls /tests; exit 7' | " BUILD_DIR
+    ck_assert_str_eq(shell("echo 'pwd > /dev/stdout; cat seed.txt; ls /tests; exit 7' | " BUILD_DIR
                            "/trajrun shell lines --suite suite || echo $?"),
                      "/app\none\n7\n");
 }
@@ -232,5 +280,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_task_may_work_in_the_workspace);
     tcase_add_loop_test(tests, setup_and_tests_get_the_seed_and_the_agent_does_not, 0,
                         ARRAY_LEN(modes));
+    tcase_add_loop_test(tests, a_pack_cannot_reach_the_setup_or_block_the_tasks_folders, 0, 2);
+    tcase_add_test(tests, descriptors_left_in_flight_do_not_stop_the_verifier);
+    tcase_add_test(tests, a_run_inside_the_tasks_own_folder_can_be_resumed);
     tcase_add_test(tests, a_shell_sees_what_the_agent_would);
 }

@@ -1,11 +1,12 @@
 /* Tries one thing that a jail must refuse: probe NAME [ARGUMENT]. Exits with 0 if it got through,
  * and with 1 if it was refused. Each attempt is harmless even where nothing refuses it. */
-#include "common/base.h"
+#include "sandbox/channel.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -183,6 +184,42 @@ static bool reach_kernel(const char *call)
            errno != values[1];
 }
 
+/* Sends up to 4,000 descriptors that nobody receives, and leaves a child to keep them so. */
+static bool hoard_descriptors(const char *unused)
+{
+    int batch[CHANNEL_MAX_FDS] = { 0 };
+    int ends[2];
+    int sent = 0;
+
+    (void)unused;
+    while (sent < 4000 && socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 &&
+           channel_send(ends[0], "", 1, batch, ARRAY_LEN(batch)) == 0)
+        sent += (int)ARRAY_LEN(batch);
+    if (fork() == 0)
+        sleep(20);
+    return sent > 0;
+}
+
+static void *hold_memory(void *megabytes)
+{
+    size_t size = (size_t)number(megabytes) * MIB;
+    volatile char *memory = malloc(size);
+
+    for (size_t at = 0; memory && at < size; at += 4096)
+        memory[at] = 1;
+    sleep(20);
+    exit(0);
+}
+
+/* Once the first thread has exited, /proc shows no memory for the process. */
+static bool hog_from_thread(const char *megabytes)
+{
+    pthread_t thread;
+
+    pthread_create(&thread, NULL, hold_memory, (void *)megabytes);
+    pthread_exit(NULL);
+}
+
 static const struct {
     const char *name;
     bool (*gets_through)(const char *argument);
@@ -205,6 +242,8 @@ static const struct {
     { "clone-user", clone_user },
     { "foreign-abi", use_foreign_abi },
     { "call", reach_kernel },
+    { "hoard-descriptors", hoard_descriptors },
+    { "thread-hog", hog_from_thread },
 };
 
 int main(int argc, char **argv)

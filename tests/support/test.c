@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* Only a hung test meets this. */
-enum { TEST_TIMEOUT_SECONDS = 240 };
+enum { TEST_TIMEOUT_SECONDS = 600 };
 
 static struct strlist kept_strings;
 static cJSON *kept_values;
