@@ -50,7 +50,7 @@ static int run_shell(struct cell *cell, struct error *err)
     command.is_terminal = isatty(STDIN_FILENO);
     if (command.is_terminal) {
         strlist_set_variable(&cell->blueprint.env, "TERM", getenv("TERM") ?: "dumb");
-        if (console_open(&console, cell->site->base, err) < 0)
+        if (console_open(&console, cell->site->base, jail_root_fd(cell->jail), err) < 0)
             return -1;
     }
     for (int fd = 0; fd < 3; fd++) {

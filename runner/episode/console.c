@@ -3,8 +3,8 @@
 #include "common/file.h"
 
 #include <event2/event.h>
-#include <pty.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 static bool copy_some(int from, int to)
@@ -41,14 +41,16 @@ static void on_resized(evutil_socket_t number, short what, void *argument)
         ioctl(console->outer_fd, TIOCSWINSZ, &window);
 }
 
-int console_open(struct console *console, struct event_base *base, struct error *err)
+int console_open(struct console *console, struct event_base *base, int root_fd, struct error *err)
 {
     struct termios raw;
 
-    if (tcgetattr(STDIN_FILENO, &console->saved) < 0 ||
-        openpty(&console->outer_fd, &console->inner_fd, NULL, &console->saved, NULL) < 0)
+    console->outer_fd = open_in_root(root_fd, "/dev/ptmx", O_RDWR | O_NOCTTY | O_NONBLOCK, 0);
+    if (console->outer_fd < 0 || unlockpt(console->outer_fd) < 0 ||
+        (console->inner_fd = ioctl(console->outer_fd, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC)) <
+            0 ||
+        tcgetattr(STDIN_FILENO, &console->saved) < 0)
         return error_errno(err, "cannot open a terminal for the jail");
-    fcntl(console->outer_fd, F_SETFL, O_NONBLOCK);
     on_resized(0, 0, console);
     console->events[0] = event_new(base, STDIN_FILENO, EV_READ | EV_PERSIST, on_typed, console);
     console->events[1] =

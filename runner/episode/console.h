@@ -16,7 +16,7 @@ struct console {
     struct event *events[3];
 };
 
-/* Standard input must be a terminal. It is raw until console_close(). */
-int console_open(struct console *console, struct event_base *base, struct error *err);
+/* root_fd is the jail's. Standard input must be a terminal. It is raw until console_close(). */
+int console_open(struct console *console, struct event_base *base, int root_fd, struct error *err);
 /* Shows what is still waiting. Accepts a zeroed one. */
 void console_close(struct console *console);
