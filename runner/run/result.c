@@ -113,6 +113,7 @@ cJSON *result_new(const struct setup *setup)
     json_add(result, "sandbox_version", json_string(TRAJRUN_VERSION));
     json_add(result, "spec_number", if_given((double)setup->subnet.spec_number));
     json_add(result, "validator_salt", json_null());
+    json_add(result, "suite", bytes_as_string(options->suite));
     json_add(result, "suite_digest", json_string(setup->suite->digest.hex));
     json_add(result, "config_digest", json_string(hash_bytes(canonical, strlen(canonical)).hex));
     json_add(result, "complete", json_bool(false));
