@@ -38,6 +38,7 @@ static const struct flag flags[] = {
     { "--scenario", "GLOB", FLAG_LIST, RUN_OPTION(scenarios), "only those that match; repeatable" },
     SEED_FLAG,
     { "--repeats", "K", FLAG_INTEGER, RUN_OPTION(repeats), "run seeds N to N+K-1 (1)", 1, 100000 },
+    { "--must-beat", "SCORE", FLAG_NUMBER, RUN_OPTION(must_beat), "stop, and exit with 1, once final_score cannot exceed this", 0, 1e9 },
     { "-j, --jobs", "N", FLAG_INTEGER, RUN_OPTION(jobs), "episodes at once (as many as memory and CPUs allow)", 1, 100000 },
     { "--agent", "NAME|FILE", FLAG_STRING, RUN_OPTION(agent.name), "builtin (the default), hermes, openclaw, or a profile" },
     { "--agent-path", "PATH", FLAG_STRING, RUN_OPTION(agent.path), "where that agent is installed, if not on PATH" },
@@ -184,6 +185,11 @@ static int report(const struct options *options, const struct folder *folder, co
         log_error("no score (%s): %s\nTo finish the run, repeat the command with: -o %s --resume",
                   json_get_string(error, "kind"), json_get_string(error, "message"), quoted);
         return EXIT_NO_SCORE;
+    }
+    if (cJSON_IsFalse(json_get(json_get(result, "must_beat"), "beaten"))) {
+        log_error("%g is out of reach: the score can be at most %g", options->run.must_beat,
+                  json_get_number(json_get(result, "must_beat"), "best_possible", 0));
+        return EXIT_FAILED;
     }
     if (json_get_bool(result, "scripted_model"))
         say_reference_is_no_measure(&options->run);

@@ -6,6 +6,7 @@ struct run_options run_options_default(void)
 {
     return (struct run_options){
         .repeats = 1,
+        .must_beat = NAN,
         .temperature = NAN,
         .max_cost = NAN,
         .budget = NAN,

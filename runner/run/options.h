@@ -13,7 +13,8 @@ struct run_options {
     const struct listed *only; /* if set, in place of scenarios: see suite_load_listed() */
     long long seed;
     long long repeats;
-    long long jobs; /* 0: as many as the machine can hold */
+    double must_beat; /* NAN if not given */
+    long long jobs;   /* 0: as many as the machine can hold */
     const char *output;
     bool resume;
     bool is_quiet; /* show no progress */

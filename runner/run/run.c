@@ -9,8 +9,10 @@
 #include "runner/run/pool.h"
 #include "runner/run/proof.h"
 #include "runner/run/result.h"
+#include "verifiers/score.h"
 
 #include <errno.h>
+#include <math.h>
 
 /* After this many unscored episodes in a row, the rest would fare no better. */
 enum { MAX_FAULTS_IN_A_ROW = 3 };
@@ -29,6 +31,7 @@ struct run {
     struct job *jobs;
     size_t count;
     struct progress *progress;
+    double lost; /* of the highest final_score, by the episodes scored so far */
     int faults_in_a_row;
     struct ending stop; /* why jobs were not started */
     size_t stop_stage;
@@ -37,6 +40,40 @@ struct run {
 static const struct stage *stage_of(const struct run *run, size_t job)
 {
     return &run->setup->stages[run->jobs[job].stage];
+}
+
+static double best_possible(const struct run *run)
+{
+    return (double)run->setup->suite->count - run->lost;
+}
+
+/* To beat a score is to exceed it, by more than the error of adding fractions. */
+static bool is_out_of_reach(const struct run *run)
+{
+    return best_possible(run) <= run->setup->options->must_beat + 1e-9;
+}
+
+static void count_loss(struct run *run, const cJSON *entry)
+{
+    if (entry_is_scored(entry))
+        run->lost += (1 - entry_quality(entry)) / (double)run->setup->options->repeats;
+}
+
+/* Why the run must stop, if it must. The episodes that are running learn it from the meter. */
+static void check_for_stop(struct run *run)
+{
+    struct meter *meter = run->setup->plan.meter;
+    struct error why = { 0 };
+    enum end stop;
+
+    if (is_out_of_reach(run))
+        meter_stop(meter, END_SKIPPED, "not needed, as the score to beat is out of reach");
+    stop = meter_stopped(meter, &why);
+    if (stop)
+        ending_set(&run->stop, stop == END_PROVIDER ? END_ABORTED : stop, "%s", why.message);
+    else if (run->faults_in_a_row >= MAX_FAULTS_IN_A_ROW)
+        ending_set(&run->stop, END_ABORTED, "not started, after %d episodes in a row were unscored",
+                   MAX_FAULTS_IN_A_ROW);
 }
 
 static struct demand demand_of(void *run, size_t job)
@@ -66,8 +103,6 @@ static bool on_done(void *owner, size_t index, const struct pulse *pulse)
     const struct stage *stage = stage_of(run, index);
     AUTO_JSON cJSON *entry = folder_read_entry(run->folder_fd, stage->scenario->name, job->seed);
     struct ending ending = pulse->ending;
-    struct error why = { 0 };
-    enum end stop = meter_stopped(run->setup->plan.meter, &why);
 
     /* A scored entry stands even if its worker then failed, or the failure would be a second try.
      */
@@ -80,11 +115,8 @@ static bool on_done(void *owner, size_t index, const struct pulse *pulse)
     job->has_ended = true;
     progress_episode_ended(run->progress, job->stage, entry);
     run->faults_in_a_row = entry_is_scored(entry) ? 0 : run->faults_in_a_row + 1;
-    if (stop)
-        ending_set(&run->stop, stop == END_RUN_BUDGET ? stop : END_ABORTED, "%s", why.message);
-    else if (run->faults_in_a_row >= MAX_FAULTS_IN_A_ROW)
-        ending_set(&run->stop, END_ABORTED, "not started, after %d episodes in a row were unscored",
-                   MAX_FAULTS_IN_A_ROW);
+    count_loss(run, entry);
+    check_for_stop(run);
     return !run->stop.end;
 }
 
@@ -112,6 +144,7 @@ static double list_jobs(struct run *run, bool *needed)
 
             if (entry_is_scored(entry)) {
                 spent_usd += json_get_number(json_get(entry, "usage"), "cost_usd", 0);
+                count_loss(run, entry);
                 progress_episode_kept(run->progress, i, entry);
                 continue;
             }
@@ -192,9 +225,24 @@ static void run_jobs(struct run *run)
     setup->plan.meter = meter_new(setup->options->budget, list_jobs(run, needed));
     if (!setup->options->is_quiet)
         progress_announce(setup, run->count);
-    run->stop = proof_require(setup, needed, run->folder_fd, &run->stop_stage);
+    check_for_stop(run);
+    if (!run->stop.end)
+        run->stop = proof_require(setup, needed, run->folder_fd, &run->stop_stage);
     if (!run->stop.end)
         pool_run(&(struct pool){ run->count, setup->jobs, run, demand_of, work, on_done, look });
+}
+
+/* That the score is out of reach holds whatever became of the unscored episodes: it is no error. */
+static void add_must_beat(const struct run *run, cJSON *result)
+{
+    cJSON *verdict = json_add(result, "must_beat", json_object());
+    bool is_known = is_out_of_reach(run) || json_get_bool(result, "complete");
+
+    json_add(verdict, "score", json_number(run->setup->options->must_beat));
+    json_add(verdict, "best_possible", json_float(score_round(fmax(best_possible(run), 0), 4)));
+    json_add(verdict, "beaten", is_known ? json_bool(!is_out_of_reach(run)) : json_null());
+    if (is_known)
+        json_remove(result, "error");
 }
 
 cJSON *run_execute(struct setup *setup, struct folder *folder, struct failure *failure)
@@ -217,6 +265,8 @@ cJSON *run_execute(struct setup *setup, struct folder *folder, struct failure *f
     run_jobs(&run);
     progress_free(run.progress);
     result_set_episodes(result, gather_entries(&run));
+    if (!isnan(setup->options->must_beat))
+        add_must_beat(&run, result);
     free(run.jobs);
     if (json_write_file(folder->fd, FOLDER_RESULT, result, err) < 0) {
         cJSON *error = json_set(result, "error", json_object());

@@ -164,6 +164,41 @@ START_TEST(a_spent_budget_is_unscored_and_counts_across_a_resume)
 }
 END_TEST
 
+START_TEST(must_beat_stops_spending_once_the_score_is_out_of_reach)
+{
+    struct provider provider = PROVIDER(.script = "[{'say': 'No idea.'}]");
+    struct invocation run;
+
+    /* Each episode scores 0.5, so after two of four the best possible mean is 0.75. */
+    write_workplace("door");
+    run = EVAL(ON(provider), "--repeats", "4", "-j1", "--must-beat", "0.75");
+    assert_exit(run, 1);
+    assert_contains(run.err, "0.75 is out of reach");
+    ck_assert_uint_eq(json_count(provider_requests(provider)), 2);
+    assert_json(result_at("episodes.2.end"), "\"skipped\"");
+    assert_json(result_at("evaluation.final_score"), "null");
+    assert_json(result_at("must_beat"),
+                "{\"score\": 0.75, \"best_possible\": 0.75, \"beaten\": false}");
+    assert_exit(EVAL(ON(provider), "--repeats", "4", "--must-beat", "0.8", "--resume"), 1);
+    ck_assert_uint_eq(json_count(provider_requests(provider)), 2);
+    assert_exit(EVAL(ON(provider), "--repeats", "4", "--must-beat", "0.49", "--resume"), 0);
+    assert_json(result_at("must_beat.beaten"), "true");
+    assert_exit(EVAL(ON(provider), "--repeats", "4", "--must-beat", "0.5", "--resume"), 1);
+    assert_json(result_at("evaluation.final_score"), "0.5");
+}
+END_TEST
+
+START_TEST(must_beat_ends_an_episode_that_is_waiting_for_the_model)
+{
+    struct provider provider = PROVIDER(.trigger = "(slow)", .trigger_fault = FAULT_SILENCE);
+
+    write_workplace("quick");
+    write_workplace("slow");
+    assert_exit(EVAL(ON(provider), "--must-beat", "1.6"), 1);
+    assert_json(result_at("episodes.1.end"), "\"skipped\"");
+}
+END_TEST
+
 START_TEST(two_runs_never_touch_each_other)
 {
     const char *waits = "echo x > out.txt; echo up >&2; sleep 4; test -s out.txt";
@@ -230,6 +265,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, time_spent_stopped_is_not_the_agents);
     tcase_add_test(tests, resume_refuses_another_pack_or_configuration);
     tcase_add_test(tests, a_spent_budget_is_unscored_and_counts_across_a_resume);
+    tcase_add_test(tests, must_beat_stops_spending_once_the_score_is_out_of_reach);
+    tcase_add_test(tests, must_beat_ends_an_episode_that_is_waiting_for_the_model);
     tcase_add_test(tests, two_runs_never_touch_each_other);
     /* Only root can mount the small disks. Each size runs out at another of an episode's files. */
     if (geteuid() == 0) {
