@@ -251,7 +251,8 @@ static char *find_lost_tool(const struct site *site, const struct services *serv
     return NULL;
 }
 
-/* Up to its first request, nothing that a profile's agent does is the pack's doing. */
+/* Up to its first request, nothing that an agent does is the pack's doing. Only a command of the
+ * user's own may have no use for the model. */
 static void judge_start(const struct cell *cell, struct services *services)
 {
     struct ending ending = services->verdict;

@@ -12,7 +12,7 @@
 struct plan {
     const struct pack *pack; /* NULL for the baseline */
     struct model_settings model;
-    bool plays_reference;      /* each scenario's reference solution stands in for the model */
+    bool plays_reference; /* each scenario's reference solution stands in for the model */
     const struct agent *agent;
     bool strict_safety;
     struct limits limits; /* the user's; a member that is 0 leaves the scenario's own */

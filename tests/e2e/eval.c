@@ -209,6 +209,15 @@ START_TEST(an_agent_that_cannot_start_is_unscored_and_one_that_fails_is_scored)
 }
 END_TEST
 
+START_TEST(a_limit_too_tight_for_the_agent_to_start_is_not_the_packs_score)
+{
+    write_workplace("door");
+    write_text("slow.yaml", "name: slow\ncommand: [sleep, '60']\n");
+    assert_exit(EVAL("--model", "reference", "--agent", "slow.yaml", "--timeout", "0.2"), 3);
+    assert_json(result_at("episodes.0.end"), "\"sandbox\"");
+}
+END_TEST
+
 START_TEST(repeats_are_averaged_and_the_digest_ignores_pack_seeds_and_jobs)
 {
     char *digest;
@@ -275,6 +284,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_bad_key_stops_the_whole_run);
     tcase_add_test(tests, a_pack_that_provokes_a_500_earns_no_second_try);
     tcase_add_test(tests, an_agent_that_cannot_start_is_unscored_and_one_that_fails_is_scored);
+    tcase_add_test(tests, a_limit_too_tight_for_the_agent_to_start_is_not_the_packs_score);
     tcase_add_test(tests, repeats_are_averaged_and_the_digest_ignores_pack_seeds_and_jobs);
     tcase_add_test(tests, the_bundled_suite_runs_with_no_key_and_says_what_that_means);
     tcase_add_loop_test(tests, the_doctor_tries_the_machine_and_the_provider, 0, 2);
