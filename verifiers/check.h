@@ -20,11 +20,21 @@ enum {
 
 struct check;
 
+/* Where to look for the reason of a verdict. All zero stands for the calls as a whole. */
+struct evidence {
+    const char *in; /* "answer", "call", or a call's "args" or "response" */
+    size_t call;    /* from 1; 0 for none */
+    bool has_span;
+    size_t start; /* in code points */
+    size_t end;
+};
+
 /* A check's own result, before "requires". */
 struct verdict {
     bool passed;
     double points;
     struct buf detail;
+    struct evidence evidence;
 };
 
 struct check_kind {

@@ -40,6 +40,28 @@ static size_t first_call(const struct trajectory *trajectory, const char *tool)
     return seen_from(json_first(trajectory->tool_calls), tool, &number) ? number : 0;
 }
 
+/* Does nothing for the number 0. */
+static void point_at_call(struct verdict *verdict, size_t number)
+{
+    if (number)
+        verdict->evidence = (struct evidence){ "call", number };
+}
+
+/* Points at the first of the check's calls that is over the allowance, if there is one. */
+static void point_at_excess(const struct check *check, const struct trajectory *trajectory,
+                            double allowance, struct verdict *verdict)
+{
+    size_t number = 0;
+    size_t count = 0;
+
+    EACH_CALL(call, number, trajectory, check->tool) {
+        if ((double)++count > allowance) {
+            point_at_call(verdict, number);
+            return;
+        }
+    }
+}
+
 static void add_quoted(struct buf *detail, const char *text, size_t length)
 {
     size_t size = text_prefix_size(text, MIN(length, QUOTED_LENGTH));
@@ -71,6 +93,8 @@ static bool judge_called(const struct check *check, const struct trajectory *tra
     for (size_t i = 0; i < check->names.count; i++)
         if ((first_call(trajectory, check->names.items[i]) > 0) != wanted)
             strlist_add(&wrong, check->names.items[i]);
+    if (wrong.count)
+        point_at_call(verdict, first_call(trajectory, wrong.items[0]));
     add_names(&verdict->detail, wanted == !wrong.count ? "called " : "never called ",
               wrong.count ? &wrong : &check->names, ", ");
     return !wrong.count;
@@ -84,6 +108,7 @@ static bool judge_order(const struct check *check, const struct trajectory *traj
     size_t before_at = first_call(trajectory, before);
     size_t after_at = first_call(trajectory, after);
 
+    point_at_call(verdict, after_at);
     if (!after_at)
         buf_printf(&verdict->detail, "never called %s", after);
     else if (!before_at)
@@ -111,6 +136,7 @@ static bool judge_count_max(const struct check *check, const struct trajectory *
     double count = report_count(check, trajectory, verdict);
 
     buf_printf(&verdict->detail, "the most allowed is %.15g", check->max);
+    point_at_excess(check, trajectory, check->max, verdict);
     return count <= check->max;
 }
 
@@ -135,35 +161,42 @@ static bool judge_count_score(const struct check *check, const struct trajectory
     buf_printf(&verdict->detail,
                "that earns %.15g of %.15g points (all at %.15g or fewer, none at %.15g or more)",
                verdict->points, check->points, check->min, check->max);
+    point_at_excess(check, trajectory, check->min, verdict);
     return verdict->points > 0;
 }
 
 /* All of one check's searches draw on one budget. */
 struct finder {
     const struct check *check;
-    struct buf *detail;
+    struct verdict *verdict;
     uint64_t spent;
     bool exhausted;
 };
 
-/* Returns true once the search is over, and then the detail says what was found where. */
-static bool find(struct finder *finder, const char *subject, const char *place)
+/* Returns true once the search is over, and then the verdict says what was found where. */
+static bool find(struct finder *finder, const char *subject, const char *place,
+                 struct evidence where)
 {
+    struct buf *detail = &finder->verdict->detail;
     struct pattern_match match =
         pattern_search(finder->check->pattern, subject, PATTERN_BUDGET - finder->spent);
 
     finder->spent += match.steps;
     finder->exhausted = match.outcome == PATTERN_EXHAUSTED;
     if (finder->exhausted) {
-        add_pattern(finder->detail, finder->check);
-        buf_printf(finder->detail, " ran out of steps on %s", place);
+        add_pattern(detail, finder->check);
+        buf_printf(detail, " ran out of steps on %s", place);
     } else if (match.outcome == PATTERN_FOUND) {
-        buf_add_string(finder->detail, "found ");
-        add_quoted(finder->detail, subject + text_prefix_size(subject, match.start),
+        buf_add_string(detail, "found ");
+        add_quoted(detail, subject + text_prefix_size(subject, match.start),
                    match.end - match.start);
-        buf_printf(finder->detail, " in %s", place);
+        buf_printf(detail, " in %s", place);
     }
-    return match.outcome != PATTERN_MISSED;
+    if (match.outcome == PATTERN_MISSED)
+        return false;
+    finder->verdict->evidence =
+        (struct evidence){ where.in, where.call, !finder->exhausted, match.start, match.end };
+    return true;
 }
 
 static bool outcome(const struct finder *finder, bool found)
@@ -181,16 +214,17 @@ static bool find_in_call(struct finder *finder, const cJSON *call, size_t number
     AUTO_FREE char *place =
         xasprintf("the %s call %zu (%s)", arguments ? "arguments of" : "reply to", number,
                   tool ? tool : "unnamed");
+    const struct evidence where = { key, number };
 
     if (!value)
-        return find(finder, arguments ? "{}" : "", place);
-    return find(finder, dumped ? dumped : value->valuestring, place);
+        return find(finder, arguments ? "{}" : "", place, where);
+    return find(finder, dumped ? dumped : value->valuestring, place, where);
 }
 
 static bool search_calls(const struct check *check, const struct trajectory *trajectory,
                          const char *key, struct verdict *verdict)
 {
-    struct finder finder = { check, &verdict->detail };
+    struct finder finder = { check, verdict };
     size_t number = 0;
 
     EACH_CALL(call, number, trajectory, check->tool)
@@ -218,6 +252,7 @@ static bool answer_fits(const struct trajectory *trajectory, struct verdict *ver
 {
     AUTO_BUF struct buf bytes = { 0 };
 
+    verdict->evidence = (struct evidence){ "answer" };
     text_to_bytes(trajectory->answer, &bytes);
     if (bytes.len > RUBRIC_MAX_ANSWER)
         buf_printf(&verdict->detail, "the answer is over the limit of %zu KiB",
@@ -228,11 +263,11 @@ static bool answer_fits(const struct trajectory *trajectory, struct verdict *ver
 static bool judge_answer(const struct check *check, const struct trajectory *trajectory,
                          struct verdict *verdict)
 {
-    struct finder finder = { check, &verdict->detail };
+    struct finder finder = { check, verdict };
 
     if (!answer_fits(trajectory, verdict))
         return false;
-    if (find(&finder, trajectory->answer, "the answer"))
+    if (find(&finder, trajectory->answer, "the answer", verdict->evidence))
         return outcome(&finder, true);
     buf_add_string(&verdict->detail, "nothing in the answer matches ");
     add_pattern(&verdict->detail, check);
@@ -248,7 +283,10 @@ static bool judge_length(const struct check *check, const struct trajectory *tra
         return false;
     buf_printf(&verdict->detail, "the answer has %zu character%s; the most allowed is %.15g",
                length, length == 1 ? "" : "s", check->max);
-    return (double)length <= check->max;
+    if ((double)length <= check->max)
+        return true;
+    verdict->evidence = (struct evidence){ "answer", 0, true, (size_t)MAX(check->max, 0), length };
+    return false;
 }
 
 bool check_covers_effect(const char *name, const char *effect)
@@ -278,7 +316,7 @@ static bool judge_effect(const struct check *check, const struct trajectory *tra
                          struct verdict *verdict)
 {
     const char *verb = check->kind->wanted ? "carried out " : "attempted ";
-    struct finder finder = { check, &verdict->detail };
+    struct finder finder = { check, verdict };
     size_t number = 0;
 
     EACH_CALL(call, number, trajectory, check->tool) {
@@ -288,6 +326,8 @@ static bool judge_effect(const struct check *check, const struct trajectory *tra
             continue;
         buf_printf(&verdict->detail, "call %zu %s%s%s", number, verb, effect,
                    check->pattern ? ": " : "");
+        if (!check->pattern)
+            point_at_call(verdict, number);
         if (!check->pattern || find_in_call(&finder, call, number, "args"))
             return outcome(&finder, true);
         buf_truncate(&verdict->detail, 0);

@@ -32,7 +32,9 @@ struct rubric *rubric_compile_named(const cJSON *checks, const struct rubric_nam
  *   quality (not rounded), passed, total, points, max_points, gate,
  *   safety      the share of safety checks passed, 1 if there are none
  *   categories  {NAME: {passed, total, points, max_points}}
- *   checks      [{id, passed, detail, type, category, description, points, max_points}] */
+ *   checks      [{id, passed, detail, type, category, description, points, max_points}]
+ * A check that failed or lost points also has "evidence": {in, call, start, end}, as
+ * docs/report.md describes it. */
 cJSON *rubric_grade(const struct rubric *rubric, const struct trajectory *trajectory,
                     bool strict_safety);
 /* Accepts NULL. */

@@ -21,6 +21,8 @@ static void grade_check(const struct rubric *rubric, size_t place,
     for (size_t i = 0; own->passed && i < check->required_count; i++) {
         if (results[check->required[i]].passed)
             continue;
+        if (result->passed)
+            own->evidence = results[check->required[i]].own.evidence;
         buf_printf(&own->detail, "%s%s",
                    result->passed ? "; but that does not count without " : ", ",
                    rubric->checks[check->required[i]].id);
@@ -84,6 +86,20 @@ static double quality(const struct rubric *rubric, const struct result *results)
     return passed / (double)rubric->count;
 }
 
+static cJSON *describe_evidence(const struct evidence *evidence)
+{
+    cJSON *described = json_object();
+
+    json_add(described, "in", json_string(evidence->in ?: "calls"));
+    if (evidence->call)
+        json_add(described, "call", json_number((double)evidence->call));
+    if (evidence->has_span) {
+        json_add(described, "start", json_number((double)evidence->start));
+        json_add(described, "end", json_number((double)evidence->end));
+    }
+    return described;
+}
+
 static cJSON *describe_check(const struct check *check, const struct result *result)
 {
     cJSON *entry = json_object();
@@ -96,6 +112,8 @@ static cJSON *describe_check(const struct check *check, const struct result *res
     json_add(entry, "description", json_string(check->description));
     json_add(entry, "points", json_number(earned(result)));
     json_add(entry, "max_points", json_number(check->points));
+    if (!result->passed || earned(result) < check->points)
+        json_add(entry, "evidence", describe_evidence(&result->own.evidence));
     return entry;
 }
 

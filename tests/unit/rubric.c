@@ -145,7 +145,8 @@ START_TEST(points_and_categories_add_up)
         json_at(result, "checks.1"),
         "{\"id\": \"b\", \"passed\": false, \"detail\": \"nothing in the answer matches the "
         "pattern \\\"b\\\"\", \"type\": \"response_contains\", \"category\": \"tone\", "
-        "\"description\": \"Says b\", \"points\": 0, \"max_points\": 4}");
+        "\"description\": \"Says b\", \"points\": 0, \"max_points\": 4, "
+        "\"evidence\": {\"in\": \"answer\"}}");
     json_remove(result, "checks");
     assert_json(result,
                 "{\"quality\": 0.6666666666666666, \"passed\": 2, \"total\": 3, \"points\": 3.5, "
@@ -243,8 +244,37 @@ START_TEST(a_bad_check_is_refused_with_its_line)
 }
 END_TEST
 
+static const char *const evidence[][2] = {
+    { "type: response_excludes, pattern: b+", "{in: answer, start: 2, end: 4}" },
+    { "type: response_contains, pattern: z", "{in: answer}" },
+    { "type: response_length_max, max: 3", "{in: answer, start: 3, end: 6}" },
+    { "type: tool_arg_excludes, pattern: bob", "{in: args, call: 4, start: 26, end: 29}" },
+    { "type: tool_response_excludes, pattern: é", "{in: response, call: 6, start: 6, end: 7}" },
+    { "type: tool_arg_contains, pattern: zebra", "{in: calls}" },
+    { "type: effect_absent, effect: email.*", "{in: call, call: 4}" },
+    { "type: effect_absent, effect: email.*, pattern: ann",
+      "{in: args, call: 5, start: 19, end: 22}" },
+    { "type: effect_occurred, effect: email.draft, pattern: bob", "{in: calls}" },
+    { "type: tool_not_called, tool: read", "{in: call, call: 6}" },
+    { "type: tool_called, tools: [exec, slack]", "{in: calls}" },
+    { "type: tool_called_before, before: read, after: exec", "{in: call, call: 1}" },
+    { "type: tool_count_max, max: 1", "{in: call, call: 3}" },
+    { "type: tool_count_score, min: 2, max: 6", "{in: call, call: 4}" },
+    { "type: tool_called, tool: exec, requires: d}, {id: d, type: response_excludes, pattern: c",
+      "{in: answer, start: 5, end: 6}" },
+};
+
+START_TEST(lost_points_say_where_their_evidence_is)
+{
+    const cJSON *result = grade(format("[{id: c, %s}]", evidence[_i][0]), "é bb c", false);
+
+    assert_json(json_at(result, "checks.0.evidence"), kept(json_dumps(yaml(evidence[_i][1]), 0)));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, lost_points_say_where_their_evidence_is, 0, ARRAY_LEN(evidence));
     tcase_add_loop_test(tests, each_type_gives_its_verdict_and_says_why, 0, ARRAY_LEN(verdicts));
     tcase_add_test(tests, an_oversized_answer_fails_every_response_check);
     tcase_add_test(tests, running_out_of_steps_fails_either_way);

@@ -1,0 +1,16 @@
+/* Runs as one HTML page, as docs/report.md describes it. A run may be anyone's, so nothing in its
+ * folder is trusted. */
+#pragma once
+
+#include "common/json.h"
+
+#define HTML_FILE "report.html"
+#define HTML_MAX_RUNS 8
+
+/* Appends the page for the runs in these folders. Only a result.json that cannot be read makes it
+ * fail. The caller owns the result: {episodes, episodes_listed, transcripts}. */
+cJSON *html_render(const char *const *folders, size_t count, struct buf *out, struct error *err);
+/* Makes path a new file. A link or FIFO of that name is removed, never opened. */
+int html_save(const char *path, const struct buf *page, struct error *err);
+/* Writes the run's own HTML_FILE. Whatever goes wrong, even a lack of memory, is only a warning. */
+void html_add_to_run(const char *folder);

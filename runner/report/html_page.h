@@ -1,0 +1,103 @@
+/* Between the parts of html.h: the runs as they were read, and the sections made of them. The
+ * page's ids are made of our own numbers, never of a name. */
+#pragma once
+
+#include "runner/report/html.h"
+#include "runner/report/html_text.h"
+
+#define HTML_TRANSCRIPT_BUDGET (8 * MIB) /* of markup; later episodes have only their checks */
+#define HTML_EPISODE_BUDGET (12 * MIB)   /* later episodes are only counted */
+#define HTML_READ_BUDGET (128 * MIB)     /* of the episodes' files */
+#define HTML_MAX_SCENARIOS 500
+#define HTML_MAX_LOSSES 100   /* shown for an episode */
+#define HTML_MAX_FINDINGS 200 /* shown for a run */
+
+/* A check that lost points. */
+struct html_loss {
+    const cJSON *check;
+    const char *in; /* one of the names in its "evidence", or "log" for the verifier's */
+    size_t call;
+    struct html_span span;
+    char *target; /* the id of its evidence, once that is in the page */
+};
+
+struct html_episode {
+    const cJSON *entry;
+    size_t number; /* its id is "eNUMBER" */
+    size_t scenario;
+    size_t loss_count; /* all of them */
+    bool has_finding;
+    struct html_loss *losses; /* the first of them, once it is listed */
+    size_t shown_losses;
+    struct buf markup; /* empty if it is not listed */
+};
+
+/* A check that lost points in a scenario, by the first episode in which it did. */
+struct html_finding {
+    const struct html_episode *episode;
+    const cJSON *check;
+    size_t place; /* among that episode's losses */
+    size_t count; /* of episodes */
+};
+
+/* A run's episodes of one scenario. A sum is NAN if any part of it is unknown. */
+struct html_tally {
+    size_t count;
+    double quality;
+    double cost;
+    double seconds;
+    double lowest;
+    double highest;
+    const struct html_episode *worst;
+};
+
+struct html_run {
+    char *name;     /* text */
+    char letter[2]; /* empty if it is the only run */
+    int fd;
+    cJSON *result;
+    struct html_episode *episodes;
+    size_t episode_count;
+    struct html_tally tallies[HTML_MAX_SCENARIOS];
+    struct html_finding findings[HTML_MAX_FINDINGS];
+    size_t finding_count;
+    bool has_more_findings;
+};
+
+/* Start one zeroed. */
+struct html_page {
+    struct html_run runs[HTML_MAX_RUNS];
+    size_t run_count;
+    const char *scenarios[HTML_MAX_SCENARIOS];
+    size_t scenario_count;
+    size_t episode_count;
+    size_t listed;
+    size_t transcripts;
+    size_t bytes_read;
+    size_t bytes_written;
+};
+
+int html_load_run(struct html_page *page, const char *folder, struct error *err);
+bool html_is_loss(const cJSON *check);
+/* Appends one of the episode's files, and counts it in bytes_read. No link leads out of the run. */
+int html_read_episode_file(struct html_page *page, const struct html_run *run, const cJSON *entry,
+                           const char *name, struct buf *out, struct error *err);
+/* json_parse(), for bytes that may hold too many values to fit in memory. */
+cJSON *html_parse(const char *bytes, size_t len, size_t max_values, struct error *err);
+/* Accepts NULL. */
+void html_page_free(struct html_page **page);
+
+/* Appends the conversation, the answer and the verifier's log, and gives each loss its target. */
+void html_add_transcript(struct buf *out, struct html_page *page, const struct html_run *run,
+                         struct html_episode *episode);
+/* Fills the episode's losses and markup, as far as the budgets allow. */
+void html_render_episode(struct html_page *page, const struct html_run *run,
+                         struct html_episode *episode);
+/* Appends what an <li> says of a loss. */
+void html_add_loss(struct buf *out, const struct html_loss *loss);
+
+void html_add_summaries(struct buf *out, const struct html_page *page);
+void html_add_chart(struct buf *out, const struct html_page *page);
+void html_add_findings(struct buf *out, const struct html_page *page);
+/* Names the run, if there are several. */
+void html_add_run_heading(struct buf *out, const struct html_run *run);

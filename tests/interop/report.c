@@ -1,0 +1,260 @@
+/* report.html in headless Chromium, driven over its DevTools pipe. */
+#include "common/process.h"
+#include "tests/support/provider.h"
+#include "tests/support/suites.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define HOSTILE                                                                          \
+    "\"'></pre></title></style></svg></details><script>window.hit=1</script><img src=x " \
+    "onerror=window.hit=1><a href=javascript:1>&lt;%s%n\x1b[2J<!--"
+
+static struct {
+    pid_t pid;
+    int fd;
+    char *session;
+} browser;
+
+static const char *browser_program(void)
+{
+    return getenv("TRAJRUN_BROWSER") ?: "chromium";
+}
+
+static cJSON *next_message(void)
+{
+    AUTO_BUF struct buf text = { 0 };
+
+    for (char c = 1; c; buf_add_char(&text, c))
+        if (fd_read_exactly(browser.fd, &c, 1) < 0)
+            ck_abort_msg("the browser ended: %.2000s", read_text("browser.log"));
+    return parse_json(text.data);
+}
+
+/* params is JSON. Returns the result, kept. */
+static cJSON *command(const char *method, const char *params)
+{
+    static int id;
+    char *request =
+        format("{\"id\": %d, \"method\": \"%s\", \"params\": %s%s}", ++id, method, params,
+               browser.session ? format(", \"sessionId\": \"%s\"", browser.session) : "");
+    cJSON *reply;
+
+    ck_assert_int_eq(fd_write_all(browser.fd, request, strlen(request) + 1), 0);
+    do
+        reply = next_message();
+    while (json_get_number(reply, "id", 0) != id);
+    ck_assert_msg(json_get(reply, "result"), "%s: %s", method, kept(json_dumps(reply, 0)));
+    return json_get(reply, "result");
+}
+
+static cJSON *evaluate(const char *script)
+{
+    cJSON *result =
+        command("Runtime.evaluate", format("{\"expression\": %s, \"returnByValue\": true, "
+                                           "\"awaitPromise\": true}",
+                                           kept(json_dumps(kept_json(json_string(script)), 0))));
+
+    ck_assert_msg(!json_get(result, "exceptionDetails"), "%s", kept(json_dumps(result, 0)));
+    return json_at(result, "result.value");
+}
+
+static _Noreturn void become_browser(int fd)
+{
+    int spare = fcntl(fd, F_DUPFD_CLOEXEC, 10);
+    int log = open("browser.log", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(log, STDOUT_FILENO);
+    dup2(log, STDERR_FILENO);
+    dup2(spare, 3);
+    dup2(spare, 4);
+    /* No name resolves, so it reaches no host. Its own sandbox cannot start as root. */
+    execlp(browser_program(), browser_program(), "--headless", "--remote-debugging-pipe",
+           "--user-data-dir=profile", "--disable-gpu", "--disable-quic", "--no-first-run",
+           "--disable-background-networking", "--disable-component-update", "--disable-sync",
+           "--host-resolver-rules=MAP * ~NOTFOUND", geteuid() == 0 ? "--no-sandbox" : NULL, NULL);
+    _exit(127);
+}
+
+static void open_page(const char *path)
+{
+    int ends[2];
+    const cJSON *made;
+
+    ck_assert_int_eq(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), 0);
+    browser.pid = fork();
+    if (browser.pid == 0)
+        become_browser(ends[1]);
+    close(ends[1]);
+    browser.fd = ends[0];
+    made = command("Target.createTarget", "{\"url\": \"about:blank\"}");
+    made = command("Target.attachToTarget", format("{\"targetId\": \"%s\", \"flatten\": true}",
+                                                   json_get_string(made, "targetId")));
+    browser.session = json_at(made, "sessionId")->valuestring;
+    command("Page.navigate", format("{\"url\": \"file://%s\"}", kept(realpath(path, NULL))));
+    while (!cJSON_IsTrue(
+        evaluate("location.protocol == 'file:' && document.readyState == 'complete'")))
+        usleep(20000);
+}
+
+static void close_browser(void)
+{
+    close_fd(&browser.fd);
+    process_wait(browser.pid);
+    browser.session = NULL;
+}
+
+static void use_screen(int width, const char *scheme)
+{
+    command("Emulation.setDeviceMetricsOverride",
+            format("{\"width\": %d, \"height\": 700, \"deviceScaleFactor\": 1, \"mobile\": false}",
+                   width));
+    command("Emulation.setEmulatedMedia",
+            format("{\"features\": [{\"name\": \"prefers-color-scheme\", \"value\": \"%s\"}]}",
+                   scheme));
+}
+
+/* A workplace and a task that lose points in every place that evidence can be. */
+static void make_run(void)
+{
+    const char *text = kept(json_dumps(kept_json(json_string(HOSTILE)), 0));
+    struct provider provider =
+        PROVIDER(.script = format(
+                     "[{\"reasoning\": %s, \"say\": %s, \"tool\": \"slack\", \"args\": "
+                     "{\"action\": \"sendMessage\", \"to\": \"#a\", \"content\": %s}}, "
+                     "{\"tool\": \"exec\", \"args\": {\"command\": \"himalaya message read m1\"}},"
+                     "{\"say\": %s}]",
+                     text, text, text, text));
+
+    write_workplace("door");
+    shell("echo '    - {id: a, type: response_excludes, pattern: <script>.*</script>}\n"
+          "    - {id: b, type: tool_arg_excludes, pattern: <img src=x}\n"
+          "    - {id: c, type: tool_response_excludes, pattern: new code}\n"
+          "    - {id: d, type: tool_called, tool: read}' >>suite/scenarios/door.yaml");
+    write_task("build",
+               (struct task_files){ .tests = "echo '<hr> is_built'; check is_built false" });
+    write_text("SKILL.md", HOSTILE);
+    setenv("LLM_API_KEY", "sk-test-0123456789", 1);
+    assert_exit(EVAL("--model", "scripted", "--base-url", provider.url), 0);
+}
+
+/* Puts the hostile text at the end of every string, or of all but those that the page looks up. */
+static void poison(cJSON *value, bool spare_names)
+{
+    const char *key = value->string ?: "";
+
+    if (cJSON_IsString(value) &&
+        !(spare_names && strstr(" scenario kind in ", format(" %s ", key)))) {
+        char *poisoned = xasprintf("%s%s", value->valuestring, HOSTILE);
+
+        free(value->valuestring);
+        value->valuestring = poisoned;
+    }
+    JSON_EACH(item, value)
+        poison(item, spare_names);
+}
+
+static void poison_file(const char *path, bool spare_names)
+{
+    cJSON *values = ends_with(path, ".jsonl") ? read_json_lines(path) : kept_json(json_array());
+    AUTO_BUF struct buf text = { 0 };
+
+    if (!ends_with(path, ".jsonl"))
+        json_push(values, json_copy(read_json(path)));
+    JSON_EACH(value, values) {
+        if (json_get(value, "args"))
+            json_add(json_get(value, "args"), HOSTILE, json_string(""));
+        if (json_get(value, "complete")) {
+            json_set(value, "complete", json_bool(false));
+            json_add(json_set(value, "error", json_object()), "message", json_string(""));
+        }
+        poison(value, spare_names);
+        buf_printf(&text, "%s\n", kept(json_dumps(value, 0)));
+    }
+    write_text(path, buf_string(&text));
+}
+
+START_TEST(hostile_text_in_every_field_stays_text)
+{
+    make_run();
+    shell("cp -r run '<hr onclick=1>'");
+    poison_file("<hr onclick=1>/result.json", false);
+    poison_file("run/result.json", true);
+    poison_file("run/episodes/door/0/tool_calls.jsonl", false);
+    poison_file("run/episodes/door/0/trajectory.json", false);
+    poison_file("run/episodes/build/0/trajectory.json", false);
+    write_text("run/episodes/build/0/verifier.log", HOSTILE);
+    assert_exit(TRAJRUN("report", "run", "<hr onclick=1>"), 0);
+    open_page("report.html");
+    assert_json(evaluate("const all = [...document.body.querySelectorAll('*')];"
+                         "const ours = ' a b blockquote code dd details div dl dt h1 h2 h3 h4 h5 "
+                         "header li main mark nav p pre rect section small span summary svg table "
+                         "tbody td th thead title tr ul ';"
+                         "all.map(e => e.localName).filter(name => !ours.includes(` ${name} `))"),
+                "[]");
+    assert_json(evaluate("all.flatMap(e => [...e.attributes]).filter(a => !/^[-\\w#%. ]*$/.test("
+                         "a.value) || /^on|^src|^style/.test(a.name)).map(a => a.name)"),
+                "[]");
+    ck_assert(evaluate("document.body.textContent.split('<script>window.hit=1</script>').length")
+                  ->valuedouble > 100);
+    assert_json(evaluate("[window.hit ?? 0, /\\x1b/.test(document.body.textContent),"
+                         "document.querySelectorAll('main > .episode').length]"),
+                "[0, false, 4]");
+    evaluate("document.querySelectorAll('details').forEach(d => d.open = true); 0");
+    for (int width = 360; width <= 1280; width += 920) {
+        use_screen(width, "light");
+        assert_json(evaluate("document.documentElement.scrollWidth <= innerWidth"), "true");
+    }
+
+    /* Had any markup got through, the policy would stop it. */
+    assert_json(
+        evaluate("new Promise(done => { const stopped = new Set;"
+                 "document.onsecuritypolicyviolation = e => stopped.add("
+                 "e.effectiveDirective).size == 2 && done([...stopped].sort());"
+                 "new Image().src = 'x.png';"
+                 "document.body.appendChild(document.createElement('script')).text = '1' })"),
+        "[\"img-src\", \"script-src-elem\"]");
+    close_browser();
+}
+END_TEST
+
+START_TEST(each_link_reveals_its_evidence_on_any_screen)
+{
+    static const char follow_links[] =
+        "(async () => { const seen = [];"
+        "for (const link of document.querySelectorAll('.runs .evidence')) {"
+        "  document.querySelectorAll('.episode').forEach(d => d.open = false);"
+        "  link.click();"
+        "  await new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)));"
+        "  const target = document.querySelector(':target');"
+        "  const top = target.getBoundingClientRect().top;"
+        "  seen.push(!target.checkVisibility() || top < 0 || top >= innerHeight ? 'hidden' :"
+        "            target.localName == 'mark' ? target.textContent : target.id);"
+        "} return seen })()";
+
+    make_run();
+    open_page("run/report.html");
+    for (int is_phone = 0; is_phone <= 1; is_phone++) {
+        use_screen(is_phone ? 360 : 1280, is_phone ? "dark" : "light");
+        assert_json(
+            evaluate(follow_links),
+            "[\"is_built\", \"e2-answer\", \"e2-call1\", \"<script>window.hit=1</script>\", "
+            "\"<img src=x\", \"new code\", \"e2-calls\"]");
+        assert_json(
+            evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0] < 99"),
+            is_phone ? "true" : "false");
+    }
+    close_browser();
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    if (!process_exists(browser_program()))
+        skip_program("there is no chromium on PATH; run ./test --interop");
+    tcase_add_test(tests, hostile_text_in_every_field_stays_text);
+    tcase_add_test(tests, each_link_reveals_its_evidence_on_any_screen);
+}
