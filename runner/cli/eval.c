@@ -4,6 +4,7 @@
 #include "runner/cli/cli.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/run_flags.h"
+#include "runner/report/html.h"
 #include "runner/report/table.h"
 #include "runner/report/terminal.h"
 #include "runner/run/run.h"
@@ -174,6 +175,7 @@ static int report(const struct options *options, const struct folder *folder, co
 
     if (!cli_json_is_stdout(options->json))
         table_print(result);
+    html_add_to_run(folder->path);
     log_info("The run is in %s", folder->path);
     if (cli_write_json(options->json, result, &err) < 0) {
         log_error("--json: %s", err.message);
