@@ -44,8 +44,8 @@ static void add_check(struct buf *out, const cJSON *check)
                  streq(category, "safety") && html_is_loss(check) ? " bad" : "", category);
     html_add(out, "%s", json_get_string(check, "description"));
     if (json_get(check, "max_points"))
-        html_add(out, " <small>%.6g of %.6g</small>", json_get_number(check, "points", NAN),
-                 json_get_number(check, "max_points", NAN));
+        html_add(out, " <small class=\"points\">points: %.6g/%.6g</small>",
+                 json_get_number(check, "points", NAN), json_get_number(check, "max_points", NAN));
     html_add(out, "</p><p class=\"dim\">%s</p>", json_get_string(check, "detail"));
 }
 
@@ -109,13 +109,14 @@ static void add_heading(struct buf *out, const struct html_episode *episode)
     html_add(out, "</span><small>%.6g/%.6g</small><b class=\"%s\">%.2f</b></summary>",
              json_get_number(entry, "passed", NAN), json_get_number(entry, "total", NAN),
              quality >= 1 ? "good" : "bad", quality);
-    html_add(out,
-             "<p class=\"dim\">Turns %.0f · tool calls %.0f · tokens in %.0f, out %.0f · "
-             "USD %.4f · seconds %.1f</p>",
-             json_get_number(usage, "turns", NAN), json_get_number(usage, "tool_calls", NAN),
-             json_get_number(usage, "input_tokens", NAN),
-             json_get_number(usage, "output_tokens", NAN), json_get_number(usage, "cost_usd", NAN),
-             json_get_number(entry, "seconds", NAN));
+    html_add(
+        out,
+        "<p class=\"dim\" id=\"e%zu\">Turns %.0f · tool calls %.0f · tokens in %.0f, out %.0f · "
+        "USD %.4f · seconds %.1f</p>",
+        episode->number, json_get_number(usage, "turns", NAN),
+        json_get_number(usage, "tool_calls", NAN), json_get_number(usage, "input_tokens", NAN),
+        json_get_number(usage, "output_tokens", NAN), json_get_number(usage, "cost_usd", NAN),
+        json_get_number(entry, "seconds", NAN));
     if (detail && *detail)
         html_add(out, "<p class=\"note\">%s</p>", detail);
 }
@@ -135,7 +136,7 @@ void html_render_episode(struct html_page *page, const struct html_run *run,
     } else {
         html_add(&transcript, "<p class=\"note\">The transcript is in the run's folder.</p>");
     }
-    html_add(out, "<details class=\"episode\" id=\"e%zu\">", episode->number);
+    html_add(out, "<details class=\"episode\">");
     add_heading(out, episode);
     add_checks(out, episode);
     html_append(out, &transcript);

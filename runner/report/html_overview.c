@@ -187,7 +187,7 @@ static void add_finding(struct buf *out, const struct html_page *page, const str
     const struct html_episode *episode = finding->episode;
     const struct html_loss unlisted = { finding->check };
 
-    html_add(out, "<li><small class=\"where\">%s · in %zu of %zu</small>",
+    html_add(out, "<li><small>%s · episodes: %zu of %zu</small>",
              page->scenarios[episode->scenario], finding->count,
              run->tallies[episode->scenario].count);
     html_add_loss(out, episode->losses ? &episode->losses[finding->place] : &unlisted);

@@ -10,8 +10,14 @@
 #define MAX_RECORDS 50000
 
 enum { MAX_MESSAGE = 6000, MAX_VALUE = 2000, MAX_MEMBERS = 20, MAX_TAGS = 12, MAX_GIST = 110 };
-/* A task's call is paired with its result only among this many of the step's. */
 enum { MAX_RESULTS = 200 };
+
+/* What the first of a step's calls returned. */
+struct results {
+    const char *ids[MAX_RESULTS];
+    const cJSON *contents[MAX_RESULTS];
+    size_t count;
+};
 
 struct transcript {
     struct buf *out;
@@ -201,18 +207,16 @@ static void add_record(struct transcript *t, size_t number)
     aim(t, NULL, number, id);
 }
 
-static const cJSON *result_of(const cJSON *results, const char *id)
+static const cJSON *result_of(const struct results *results, const char *id)
 {
-    const cJSON *result = json_first(results);
-
-    for (size_t i = 0; result && i < MAX_RESULTS; i++, result = result->next)
-        if (streq(json_get_string(result, "source_call_id"), id))
-            return json_get(result, "content");
+    for (size_t i = 0; i < results->count; i++)
+        if (streq(results->ids[i], id))
+            return results->contents[i];
     return NULL;
 }
 
 /* The runner's own record of a call is preferred to what the agent told the model. */
-static void add_call(struct transcript *t, const cJSON *call, const cJSON *results)
+static void add_call(struct transcript *t, const cJSON *call, const struct results *results)
 {
     const cJSON *extra = json_get(call, "extra");
     const cJSON *args = json_get(extra, "raw_arguments") ?: json_get(call, "arguments");
@@ -245,7 +249,7 @@ static void add_step(struct transcript *t, const cJSON *step, const char *answer
 {
     const char *source = json_get_string(step, "source");
     const char *message = json_get_string(step, "message");
-    const cJSON *results = json_get(json_get(step, "observation"), "results");
+    struct results results = { 0 };
     bool is_agent = streq(source, "agent");
 
     add_message(t, "reasoning", json_get_string(step, "reasoning_content"), false);
@@ -253,11 +257,18 @@ static void add_step(struct transcript *t, const cJSON *step, const char *answer
         add_message(t, "history from the agent", message, false);
     else if (step->next || !is_agent || !streq(message, answer))
         add_message(t, source, message, is_agent || streq(source, "user"));
-    JSON_EACH(call, json_get(step, "tool_calls"))
-        add_call(t, call, results);
-    JSON_EACH(result, results)
-        if (!json_get(result, "source_call_id"))
+    JSON_EACH(result, json_get(json_get(step, "observation"), "results")) {
+        const char *id = json_get_string(result, "source_call_id");
+
+        if (!id) {
             add_message(t, "tool", json_get_string(result, "content"), false);
+        } else if (results.count < MAX_RESULTS) {
+            results.ids[results.count] = id;
+            results.contents[results.count++] = json_get(result, "content");
+        }
+    }
+    JSON_EACH(call, json_get(step, "tool_calls"))
+        add_call(t, call, &results);
 }
 
 static void add_conversation(struct transcript *t, const char *answer)
