@@ -121,11 +121,13 @@ static void note_loss(struct html_run *run, const char **ids, struct html_episod
 static int load_result(struct html_page *page, struct html_run *run, struct error *err)
 {
     AUTO_BUF struct buf bytes = { 0 };
+    AUTO_FREE char *text = NULL;
     const char *ids[HTML_MAX_FINDINGS] = { 0 };
     const cJSON *entries;
 
     if (read_inside(run->fd, FOLDER_RESULT, MAX_RESULT, &bytes, err) < 0 ||
-        !(run->result = html_parse(buf_string(&bytes), bytes.len, MAX_RESULT_VALUES, err)))
+        !(text = text_decode(buf_string(&bytes), bytes.len, err)) ||
+        !(run->result = html_parse(text, strlen(text), MAX_RESULT_VALUES, err)))
         return -1;
     entries = json_get(run->result, "episodes");
     if (json_get_number(run->result, "format", 0) != 1 || !cJSON_IsArray(entries))

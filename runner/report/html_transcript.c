@@ -19,12 +19,17 @@ struct results {
     size_t count;
 };
 
+/* A line of tool_calls.jsonl. */
+struct record {
+    cJSON *json; /* NULL if it is unreadable, and once it is shown */
+};
+
 struct transcript {
     struct buf *out;
     struct html_page *page;
     const struct html_run *run;
     struct html_episode *episode;
-    cJSON **records; /* the lines of tool_calls.jsonl; each is NULL once it is shown */
+    struct record *records;
     size_t record_count;
     size_t left_out;
 };
@@ -64,7 +69,8 @@ static void read_records(struct transcript *t)
         if (t->record_count == MAX_RECORDS)
             t->left_out++;
         else
-            *ARRAY_PUSH(t->records, t->record_count) = html_parse(line, len, MAX_VALUES, &ignored);
+            ARRAY_PUSH(t->records, t->record_count)->json =
+                html_parse(line, len, MAX_VALUES, &ignored);
     }
 }
 
@@ -189,7 +195,7 @@ static void add_effects(struct buf *out, const cJSON *record)
 
 static void add_record(struct transcript *t, size_t number)
 {
-    AUTO_JSON cJSON *record = TAKE_PTR(t->records[number - 1]);
+    AUTO_JSON cJSON *record = TAKE_PTR(t->records[number - 1].json);
     AUTO_FREE char *id = NULL;
     bool is_cited = record && is_evidence(t, NULL, number);
 
@@ -222,7 +228,7 @@ static void add_call(struct transcript *t, const cJSON *call, const struct resul
     const cJSON *args = json_get(extra, "raw_arguments") ?: json_get(call, "arguments");
     double number = json_get_number(extra, "record", 0);
 
-    if (number >= 1 && number <= (double)t->record_count && t->records[(size_t)number - 1]) {
+    if (number >= 1 && number <= (double)t->record_count && t->records[(size_t)number - 1].json) {
         add_record(t, (size_t)number);
     } else if (has_room(t)) {
         html_add(t->out, "<details class=\"call\"><summary>");
