@@ -208,8 +208,9 @@ START_TEST(two_runs_never_touch_each_other)
     write_task("long", (struct task_files){ ON_DISK_TOML, "check kept test -s out.txt" });
     first = trajrun_start(eval_args(ARGS("--model", "reference", "--agent-cmd", waits)));
     await_text("run/episodes/long/0/agent.log", "up");
-    assert_exit(EVAL_COMMAND("true", "-o", "other"), 1);
+    /* Its worker goes on, and the folder stays taken however long the other two runs are. */
     kill(first.pid, SIGSTOP);
+    assert_exit(EVAL_COMMAND("true", "-o", "other"), 1);
     clash = EVAL_COMMAND(waits, "--resume");
     kill(first.pid, SIGCONT);
     assert_exit(clash, 2);
