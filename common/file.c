@@ -265,7 +265,7 @@ static int hoist_children(int top_fd, const char *name, unsigned long *moved, st
     AUTO_STRLIST struct strlist children = { 0 };
     AUTO_CLOSE int fd = -1;
 
-    fchmodat(top_fd, name, 0700, AT_SYMLINK_NOFOLLOW);
+    (void)!fchmodat(top_fd, name, 0700, AT_SYMLINK_NOFOLLOW);
     fd = openat(top_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0 || dir_list(fd, ".", &children, err) < 0)
         return error_errno(err, "%s", name);
@@ -273,7 +273,7 @@ static int hoist_children(int top_fd, const char *name, unsigned long *moved, st
         int full = remove_entry(fd, children.items[i]);
 
         if (full > 0)
-            fchmodat(fd, children.items[i], 0700, AT_SYMLINK_NOFOLLOW);
+            (void)!fchmodat(fd, children.items[i], 0700, AT_SYMLINK_NOFOLLOW);
         while (full > 0) {
             char fresh[32];
 
@@ -298,7 +298,7 @@ int remove_tree(int dir_fd, const char *path, struct error *err)
     while ((full = remove_entry(dir_fd, path)) > 0) {
         AUTO_STRLIST struct strlist names = { 0 };
 
-        fchmodat(dir_fd, path, 0700, AT_SYMLINK_NOFOLLOW);
+        (void)!fchmodat(dir_fd, path, 0700, AT_SYMLINK_NOFOLLOW);
         close_fd(&top_fd);
         top_fd = openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
         if (top_fd < 0 || dir_list(top_fd, ".", &names, err) < 0)

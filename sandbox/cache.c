@@ -88,7 +88,7 @@ static int remove_foreign(int dir_fd, int levels, struct error *err)
                 return -1;
             continue;
         }
-        fchmodat(dir_fd, name, 0700, AT_SYMLINK_NOFOLLOW);
+        (void)!fchmodat(dir_fd, name, 0700, AT_SYMLINK_NOFOLLOW);
         fd = dir_open(dir_fd, name, err);
         if (fd < 0 || (levels > 1 && remove_foreign(fd, levels - 1, err) < 0))
             return -1;
