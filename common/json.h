@@ -26,6 +26,9 @@ enum json_parse_flags {
     JSON_NON_FINITE = 2,  /* accept NaN, Infinity and 1e999, as Python does */
     JSON_REPAIR_UTF8 = 4, /* read a bad byte as U+FFFD instead of refusing it */
     JSON_FROM_TEXT = 8,   /* the input is text, and may hold lone surrogates */
+    /* For a run's result, which grows with its episodes: past the usual 1,000,000 values, allow one
+     * for each 12 bytes. */
+    JSON_LARGE = 16,
 };
 
 /* Both return a tree that the caller owns, or NULL. Errors name the line. */

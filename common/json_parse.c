@@ -3,9 +3,11 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 /* A value takes about a hundred bytes of memory, and as little as two of input. */
 #define MAX_VALUES ((size_t)1000000)
+#define LARGE_BYTES_PER_VALUE 12
 
 struct parser {
     const char *at;
@@ -13,6 +15,7 @@ struct parser {
     unsigned flags;
     int line;
     size_t values;
+    size_t max_values;
     struct error *err;
 };
 
@@ -298,7 +301,7 @@ static cJSON *parse_value(struct parser *p, int depth)
 
     skip_space(p);
     line = p->line;
-    if (++p->values > MAX_VALUES)
+    if (++p->values > p->max_values)
         return fail(p, "the JSON holds more than 1,000,000 values");
     if (accept(p, "{"))
         value = parse_container(p, true, depth + 1);
@@ -311,7 +314,14 @@ static cJSON *parse_value(struct parser *p, int depth)
 
 cJSON *json_parse(const char *bytes, size_t len, unsigned flags, struct error *err)
 {
-    struct parser p = { .at = bytes, .end = bytes + len, .flags = flags, .line = 1, .err = err };
+    struct parser p = {
+        .at = bytes,
+        .end = bytes + len,
+        .flags = flags,
+        .line = 1,
+        .max_values = MAX(MAX_VALUES, flags & JSON_LARGE ? len / LARGE_BYTES_PER_VALUE : 0),
+        .err = err,
+    };
     AUTO_JSON cJSON *value = parse_value(&p, 0);
 
     if (!value)

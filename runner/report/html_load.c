@@ -8,7 +8,6 @@
 #include <math.h>
 
 #define MAX_RESULT (256 * MIB)
-#define MAX_RESULT_VALUES 8000000
 #define MAX_EPISODE_FILE (8 * MIB)
 #define MAX_EPISODES 100000
 #define MAX_SEED 9007199254740992.0
@@ -43,18 +42,6 @@ int html_read_episode_file(struct html_page *page, const struct html_run *run, c
         return -1;
     page->bytes_read += out->len;
     return 0;
-}
-
-cJSON *html_parse(const char *bytes, size_t len, size_t max_values, struct error *err)
-{
-    size_t marks = 0;
-
-    for (size_t i = 0; i < len; i++)
-        marks += bytes[i] == ',' || bytes[i] == '[' || bytes[i] == '{';
-    if (marks <= max_values)
-        return json_parse(bytes, len, JSON_NON_FINITE | JSON_REPAIR_UTF8, err);
-    error_format(err, "has more than %zu values", max_values);
-    return NULL;
 }
 
 bool html_is_loss(const cJSON *check)
@@ -127,7 +114,7 @@ static int load_result(struct html_page *page, struct html_run *run, struct erro
 
     if (read_inside(run->fd, FOLDER_RESULT, MAX_RESULT, &bytes, err) < 0 ||
         !(text = text_decode(buf_string(&bytes), bytes.len, err)) ||
-        !(run->result = html_parse(text, strlen(text), MAX_RESULT_VALUES, err)))
+        !(run->result = json_parse(text, strlen(text), HTML_JSON | JSON_LARGE, err)))
         return -1;
     entries = json_get(run->result, "episodes");
     if (json_get_number(run->result, "format", 0) != 1 || !cJSON_IsArray(entries))

@@ -5,6 +5,8 @@
 #include "runner/report/html.h"
 #include "runner/report/html_text.h"
 
+#define HTML_JSON (JSON_NON_FINITE | JSON_REPAIR_UTF8) /* for json_parse() */
+
 #define HTML_TRANSCRIPT_BUDGET (8 * MIB) /* of markup; later episodes have only their checks */
 #define HTML_EPISODE_BUDGET (12 * MIB)   /* later episodes are only counted */
 #define HTML_READ_BUDGET (128 * MIB)     /* of the episodes' files */
@@ -82,8 +84,6 @@ bool html_is_loss(const cJSON *check);
 /* Appends one of the episode's files, and counts it in bytes_read. No link leads out of the run. */
 int html_read_episode_file(struct html_page *page, const struct html_run *run, const cJSON *entry,
                            const char *name, struct buf *out, struct error *err);
-/* json_parse(), for bytes that may hold too many values to fit in memory. */
-cJSON *html_parse(const char *bytes, size_t len, size_t max_values, struct error *err);
 /* Accepts NULL. */
 void html_page_free(struct html_page **page);
 

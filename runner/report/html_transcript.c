@@ -6,7 +6,6 @@
 #include <errno.h>
 
 #define MAX_TRANSCRIPT (512 * KIB) /* of markup; past it, only evidence is added */
-#define MAX_VALUES 1000000
 #define MAX_RECORDS 50000
 
 enum { MAX_MESSAGE = 6000, MAX_VALUE = 2000, MAX_MEMBERS = 20, MAX_TAGS = 12, MAX_GIST = 110 };
@@ -70,7 +69,7 @@ static void read_records(struct transcript *t)
             t->left_out++;
         else
             ARRAY_PUSH(t->records, t->record_count)->json =
-                html_parse(line, len, MAX_VALUES, &ignored);
+                json_parse(line, len, HTML_JSON, &ignored);
     }
 }
 
@@ -288,7 +287,7 @@ static void add_conversation(struct transcript *t, const char *answer)
     aim(t, "calls", 0, id);
     read_records(t);
     if (read_file(t, ATIF_FILE, &bytes) &&
-        !(trajectory = html_parse(buf_string(&bytes), bytes.len, MAX_VALUES, &err)))
+        !(trajectory = json_parse(buf_string(&bytes), bytes.len, HTML_JSON, &err)))
         say_not_shown(t, ATIF_FILE, &err);
     if (!bytes.len && !t->record_count)
         html_add(t->out, "<p class=\"dim\">Nothing is on record.</p>");

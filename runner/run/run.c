@@ -206,7 +206,7 @@ static int claim_folder(const struct setup *setup, struct folder *folder, const 
         0)
         return -1;
     if (file_exists(folder->fd, FOLDER_RESULT) &&
-        (!(earlier = json_read_file(folder->fd, FOLDER_RESULT, GIB, 0, err)) ||
+        (!(earlier = json_read_file(folder->fd, FOLDER_RESULT, GIB, JSON_LARGE, err)) ||
          result_check_same_run(earlier, result, err) < 0))
         return error_wrap(err, "cannot resume %s", folder->path);
     if ((!earlier && json_write_file(folder->fd, FOLDER_RESULT, result, err) < 0) ||

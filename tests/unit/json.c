@@ -83,11 +83,35 @@ START_TEST(unknown_numbers_are_null_and_whole_ones_plain)
 }
 END_TEST
 
+static cJSON *parse_many(const char *item, unsigned flags, struct error *err)
+{
+    AUTO_BUF struct buf text = { 0 };
+
+    buf_add_char(&text, '[');
+    for (int i = 0; i < 1000001; i++)
+        buf_add_string(&text, item);
+    buf_add_string(&text, "null]");
+    return json_parse(text.data, text.len, flags, err);
+}
+
+START_TEST(only_a_large_result_may_pass_a_million_values)
+{
+    struct error err = { 0 };
+    AUTO_JSON cJSON *large = parse_many("        true,", JSON_LARGE, &err);
+
+    ck_assert_uint_eq(json_count(large), 1000002);
+    ck_assert_ptr_null(parse_many("        true,", 0, &err));
+    ck_assert_str_eq(err.message, "line 1: the JSON holds more than 1,000,000 values");
+    ck_assert_ptr_null(parse_many("true,", JSON_LARGE, &err));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, prints_as_python_does, 0, ARRAY_LEN(round_trips));
     tcase_add_loop_test(tests, bad_json_is_refused_with_its_line, 0, ARRAY_LEN(refusals));
     tcase_add_test(tests, deep_nesting_is_refused);
+    tcase_add_test(tests, only_a_large_result_may_pass_a_million_values);
     tcase_add_test(tests, keys_sort_by_code_point);
     tcase_add_test(tests, output_for_peers_is_valid_unicode);
     tcase_add_test(tests, unknown_numbers_are_null_and_whole_ones_plain);
