@@ -129,6 +129,22 @@ int shape_expect_keys(const struct shape_report *report, const cJSON *map,
     return 0;
 }
 
+int shape_expect_members(const struct shape_report *report, const cJSON *map, const char *what,
+                         const struct shape_key *keys)
+{
+    if (shape_expect(report, map, what, cJSON_Object) < 0)
+        return -1;
+    for (; keys->name; keys++) {
+        const cJSON *value = shape_get(map, keys->name);
+
+        if (!value && keys->required)
+            return shape_fail(report, map, "%s has no \"%s\"", what, keys->name);
+        if (value && shape_expect(report, value, NULL, keys->types) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static bool is_known(const char *name, const char *const *known)
 {
     while (*known && !streq(*known, name))

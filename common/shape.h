@@ -39,6 +39,10 @@ int shape_expect_each(const struct shape_report *report, const cJSON *parent, in
  * refused as misspelt, and any other unknown key gets a warning. */
 int shape_expect_keys(const struct shape_report *report, const cJSON *map,
                       const struct shape_key *keys);
+/* For a file that a program wrote, to which a later version may add: any other key is let be. what
+ * names the map, as "an episode". */
+int shape_expect_members(const struct shape_report *report, const cJSON *map, const char *what,
+                         const struct shape_key *keys);
 /* The string must be one of known, which ends with NULL. what is "tool" or the like. */
 int shape_expect_name(const struct shape_report *report, const cJSON *name, const char *what,
                       const char *const *known);

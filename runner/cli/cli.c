@@ -4,6 +4,7 @@
 #include "common/log.h"
 #include "common/suggest.h"
 #include "common/text.h"
+#include "runner/run/folder.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -58,6 +59,35 @@ int cli_write_json(const char *json_path, const cJSON *value, struct error *err)
     if (lstat(json_path, &st) == 0 && !S_ISREG(st.st_mode))
         return file_write(AT_FDCWD, json_path, text.data, text.len, err);
     return file_replace(AT_FDCWD, json_path, text.data, text.len, err);
+}
+
+/* target is a resolved path. */
+static bool is_read_from(const char *input, const char *target)
+{
+    static const char *const stored[] = { FOLDER_RESULT, "pack.json", "packs.json" };
+    AUTO_FREE char *resolved = realpath(input, NULL);
+    bool is_read = streq(target, resolved);
+
+    for (size_t i = 0; resolved && !is_read && i < ARRAY_LEN(stored); i++) {
+        AUTO_FREE char *file = path_join(input, stored[i]);
+        AUTO_FREE char *linked = realpath(file, NULL);
+
+        is_read = streq(target, linked) ||
+                  (streq(path_base(target), stored[i]) && path_is_within(target, resolved));
+    }
+    return is_read;
+}
+
+int cli_refuse_overwriting(const char *flag, const char *path, const struct strlist *inputs,
+                           struct error *err)
+{
+    AUTO_FREE char *target = path ? realpath(path, NULL) : NULL;
+
+    for (size_t i = 0; target && i < inputs->count; i++)
+        if (is_read_from(inputs->items[i], target))
+            return error_set(err, "%s %s would overwrite what is read from %s", flag, path,
+                             inputs->items[i]);
+    return 0;
 }
 
 static int exit_code_of(const char *kind)

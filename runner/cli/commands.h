@@ -2,6 +2,7 @@
 #pragma once
 
 int command_check(int argc, char **argv);
+int command_compare(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_eval(int argc, char **argv);
 int command_image(int argc, char **argv);

@@ -10,6 +10,8 @@
 static const struct command commands[] = {
     { "eval", command_eval, "score a pack on a suite" },
     { "report", command_report, "write a run, or several side by side, as one HTML page" },
+    { "compare", command_compare,
+      "tell whether one run scored better than another, or it is noise" },
     { "pack", command_pack, "build, check and hash packs" },
     { "check", command_check, "test a suite's scenarios against their references and cheats" },
     { "new", command_new, "write a small scenario to start from" },

@@ -5,7 +5,6 @@
 #include "runner/cli/cli.h"
 #include "runner/cli/commands.h"
 #include "runner/report/html.h"
-#include "runner/run/folder.h"
 
 #include <unistd.h>
 
@@ -32,21 +31,6 @@ static const struct usage usage = {
     .flags = flags,
 };
 
-static int refuse_overwriting(const char *flag, const char *path, const struct strlist *runs,
-                              struct error *err)
-{
-    AUTO_FREE char *target = path ? realpath(path, NULL) : NULL;
-
-    for (size_t i = 0; target && i < runs->count; i++) {
-        AUTO_FREE char *result = path_join(runs->items[i], FOLDER_RESULT);
-        AUTO_FREE char *resolved = realpath(result, NULL);
-
-        if (streq(target, resolved))
-            return error_set(err, "%s %s would overwrite %s", flag, path, result);
-    }
-    return 0;
-}
-
 /* Only a file that the user named is written through a link: a run's folder may be anyone's. */
 static int write_page(const struct options *options, const char *path, const struct buf *page,
                       struct error *err)
@@ -70,7 +54,7 @@ static int report(const struct options *options, const struct strlist *runs, str
 
     if (streq(path, options->json))
         return error_set(err, "the page and --json cannot both go to %s", path);
-    if (refuse_overwriting("-o", options->output, runs, err) < 0 ||
+    if (cli_refuse_overwriting("-o", options->output, runs, err) < 0 ||
         !(written = html_render((const char *const *)runs->items, runs->count, &page, err)) ||
         write_page(options, path, &page, err) < 0)
         return -1;
@@ -90,7 +74,7 @@ int command_report(int argc, char **argv)
 
     if (parsed > 0)
         return EXIT_OK;
-    if (refuse_overwriting("--json", options.json, &runs, &err) < 0)
+    if (cli_refuse_overwriting("--json", options.json, &runs, &err) < 0)
         return cli_fail(NULL, "usage", &err);
     if (parsed < 0 || report(&options, &runs, &err) < 0)
         return cli_fail(options.json, "usage", &err);

@@ -71,8 +71,15 @@ static void print_gate(struct group group)
         printf("  %5s", passed > 0 ? "pass" : "fail");
 }
 
-static void print_row(const cJSON *evaluation, struct group group, int width, struct style style)
+static bool has_repeats(const cJSON *result)
 {
+    return json_get_number(result, "repeats", 1) > 1;
+}
+
+static void print_row(const cJSON *result, struct group group, int width, struct style style)
+{
+    const cJSON *evaluation = json_get(result, "evaluation");
+    const cJSON *errors = json_get(evaluation, "scenario_standard_errors");
     double quality = json_get_number(json_get(evaluation, "scenario_qualities"), group.name, NAN);
     AUTO_FREE char *name = terminal_line(group.name, SIZE_MAX);
     AUTO_STRLIST struct strlist ends = { 0 };
@@ -89,6 +96,8 @@ static void print_row(const cJSON *evaluation, struct group group, int width, st
                          : style.bad);
     print_number(7, 4, quality);
     fputs(style.plain, stdout);
+    if (has_repeats(result))
+        print_number(7, 4, json_get_number(errors, group.name, NAN));
     print_share(7, sum_of(group, NULL, "passed"), sum_of(group, NULL, "total"));
     print_share(9, sum_of(group, NULL, "points"), sum_of(group, NULL, "max_points"));
     print_gate(group);
@@ -168,14 +177,25 @@ static void print_findings(struct group group, struct style style)
     }
 }
 
+static void print_no_score(const cJSON *must_beat, struct style style)
+{
+    printf("\n%sNo score%s: ", style.bold, style.plain);
+    if (cJSON_IsFalse(json_get(must_beat, "beaten")))
+        printf("stopped early, as the pack can reach at most %.4f and had to beat %g.\n",
+               json_get_number(must_beat, "best_possible", NAN),
+               json_get_number(must_beat, "score", NAN));
+    else
+        puts("not every episode could be scored, through no fault of the pack.");
+}
+
 static void print_totals(const cJSON *result, struct style style)
 {
     const cJSON *evaluation = json_get(result, "evaluation");
     double cost = json_get_number(evaluation, "total_cost_usd", NAN);
+    double error = json_get_number(evaluation, "standard_error", NAN);
 
     if (!json_get_bool(result, "complete")) {
-        printf("\n%sNo score%s: not every episode could be scored, through no fault of the pack.\n",
-               style.bold, style.plain);
+        print_no_score(json_get(result, "must_beat"), style);
         return;
     }
     printf("\n%sScore %.4f of %zu%s  (mean %.4f, composite %.4f), %s", style.bold,
@@ -187,6 +207,10 @@ static void print_totals(const cJSON *result, struct style style)
     if (cost > 0)
         printf(", cost $%.4f", cost);
     putchar('\n');
+    if (!isnan(error))
+        printf("Standard error %.4f over %.0f repeats%s\n", error,
+               json_get_number(result, "repeats", 1),
+               error > 0 ? "" : ": no variance seen, so noise cannot be estimated");
 }
 
 void table_print(const cJSON *result)
@@ -199,10 +223,10 @@ void table_print(const cJSON *result)
 
     JSON_EACH(name, json_get(result, "scenarios"))
         width = MAX(width, (int)text_length(cJSON_GetStringValue(name) ?: ""));
-    printf("%s%-*s  QUALITY   PASSED     POINTS   GATE  TURNS    TOKENS      USD  END%s\n",
-           style.bold, width, "SCENARIO", style.plain);
+    printf("%s%-*s  QUALITY%s   PASSED     POINTS   GATE  TURNS    TOKENS      USD  END%s\n",
+           style.bold, width, "SCENARIO", has_repeats(result) ? "  STD ERR" : "", style.plain);
     for (cursor = json_first(episodes); (group = next_group(&cursor)).count;)
-        print_row(json_get(result, "evaluation"), group, width, style);
+        print_row(result, group, width, style);
     for (cursor = json_first(episodes); (group = next_group(&cursor)).count;)
         print_findings(group, style);
     print_totals(result, style);

@@ -1,6 +1,7 @@
 #include "runner/episode/entry.h"
 #include "runner/run/result.h"
 #include "verifiers/score.h"
+#include "verifiers/statistics.h"
 
 #include <math.h>
 
@@ -8,6 +9,7 @@ enum { SCORE_DECIMALS = 4, COST_DECIMALS = 6 };
 
 struct tally {
     struct scenario_score score;
+    struct sample qualities;
     double total_usd;
 };
 
@@ -37,7 +39,8 @@ static struct tally tally_scenario(const cJSON *settings, size_t repeats, const 
         tally.score.safety += json_get_number(entry, "safety", 1);
         tally.total_usd += json_get_number(usage, "cost_usd", NAN);
     }
-    tally.score.quality = score_mean(qualities, repeats);
+    tally.qualities = statistics_sample(qualities, repeats);
+    tally.score.quality = tally.qualities.mean;
     if (isnan(tally.score.quality))
         tally.total_usd = NAN;
     tally.score.variance = score_variance(qualities, repeats);
@@ -46,15 +49,22 @@ static struct tally tally_scenario(const cJSON *settings, size_t repeats, const 
     return tally;
 }
 
+static cJSON *standard_error(const struct sample *samples, size_t count)
+{
+    return rounded(statistics_estimate(samples, count).standard_error, SCORE_DECIMALS);
+}
+
 static cJSON *evaluate(const cJSON *result, const cJSON *episodes)
 {
     const cJSON *all_settings = json_get(result, "scenario_settings");
     size_t repeats = (size_t)json_get_number(result, "repeats", 1);
     AUTO_FREE struct scenario_score *scores = xcalloc(json_count(all_settings), sizeof(*scores));
+    AUTO_FREE struct sample *samples = xcalloc(json_count(all_settings), sizeof(*samples));
     const cJSON *cursor = json_first(episodes);
     cJSON *evaluation = json_object();
     cJSON *qualities = json_object();
     cJSON *costs = json_object();
+    cJSON *errors = json_object();
     double total_usd = 0;
     double sum = 0;
     size_t count = 0;
@@ -62,11 +72,13 @@ static cJSON *evaluate(const cJSON *result, const cJSON *episodes)
     JSON_EACH(settings, all_settings) {
         struct tally tally = tally_scenario(settings, repeats, &cursor);
 
+        samples[count] = tally.qualities;
         scores[count++] = tally.score;
         sum += tally.score.quality;
         total_usd += tally.total_usd;
         json_add(qualities, settings->string, rounded(tally.score.quality, SCORE_DECIMALS));
         json_add(costs, settings->string, rounded(tally.total_usd, COST_DECIMALS));
+        json_add(errors, settings->string, standard_error(&tally.qualities, 1));
     }
     json_add(evaluation, "final_score", rounded(sum, SCORE_DECIMALS));
     json_add(evaluation, "mean_quality", rounded(sum / (double)count, SCORE_DECIMALS));
@@ -76,6 +88,8 @@ static cJSON *evaluate(const cJSON *result, const cJSON *episodes)
     json_add(evaluation, "scenario_qualities", qualities);
     json_add(evaluation, "scenario_costs_usd", costs);
     json_add(evaluation, "total_cost_usd", rounded(total_usd, COST_DECIMALS));
+    json_add(evaluation, "standard_error", standard_error(samples, count));
+    json_add(evaluation, "scenario_standard_errors", errors);
     return evaluation;
 }
 

@@ -163,7 +163,8 @@ START_TEST(a_dead_provider_gives_exit_3_and_null_totals)
     assert_json(result_at("evaluation"),
                 "{\"final_score\": null, \"mean_quality\": null, \"qualified\": null, "
                 "\"composite_score\": null, \"scenario_qualities\": {\"door\": null}, "
-                "\"scenario_costs_usd\": {\"door\": null}, \"total_cost_usd\": null}");
+                "\"scenario_costs_usd\": {\"door\": null}, \"total_cost_usd\": null, "
+                "\"standard_error\": null, \"scenario_standard_errors\": {\"door\": null}}");
     shell("! grep -ra " KEY " run");
 }
 END_TEST

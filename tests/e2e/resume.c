@@ -174,6 +174,8 @@ START_TEST(must_beat_stops_spending_once_the_score_is_out_of_reach)
     run = EVAL(ON(provider), "--repeats", "4", "-j1", "--must-beat", "0.75");
     assert_exit(run, 1);
     assert_contains(run.err, "0.75 is out of reach");
+    assert_contains(run.out, "No score: stopped early, as the pack can reach at most 0.7500");
+    assert_lacks(run.out, "no fault");
     ck_assert_uint_eq(json_count(provider_requests(provider)), 2);
     assert_json(result_at("episodes.2.end"), "\"skipped\"");
     assert_json(result_at("evaluation.final_score"), "null");

@@ -49,7 +49,8 @@ START_TEST(totals_are_rounded_last_and_an_unknown_cost_stays_unknown)
         json_get(result, "evaluation"),
         "{\"final_score\": 1.3333, \"mean_quality\": 0.6667, \"qualified\": true, "
         "\"composite_score\": 0.5383, \"scenario_qualities\": {\"a\": 0.6667, \"b\": 0.6667}, "
-        "\"scenario_costs_usd\": {\"a\": 0.75, \"b\": null}, \"total_cost_usd\": null}");
+        "\"scenario_costs_usd\": {\"a\": 0.75, \"b\": null}, \"total_cost_usd\": null, "
+        "\"standard_error\": 0.3333, \"scenario_standard_errors\": {\"a\": 0.3333, \"b\": 0.0}}");
 }
 END_TEST
 
@@ -64,6 +65,7 @@ START_TEST(one_unscored_episode_makes_the_totals_null)
     assert_json(json_at(result, "complete"), "false");
     assert_json(json_at(result, "error"), "{\"kind\": \"provider\", \"message\": \"down\"}");
     assert_json(json_at(result, "evaluation.final_score"), "null");
+    assert_json(json_at(result, "evaluation.standard_error"), "null");
     assert_json(json_at(result, "evaluation.qualified"), "null");
     assert_json(json_at(result, "evaluation.composite_score"), "null");
     assert_json(json_at(result, "evaluation.scenario_qualities"), "{\"a\": 0.6667, \"b\": null}");

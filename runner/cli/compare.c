@@ -1,0 +1,76 @@
+#include "runner/compare/compare.h"
+
+#include "runner/cli/args.h"
+#include "runner/cli/cli.h"
+#include "runner/cli/commands.h"
+
+struct options {
+    bool force;
+    const char *json;
+};
+
+static const struct flag flags[] = {
+    { "--force", NULL, FLAG_SWITCH, offsetof(struct options, force),
+      "compare runs whose config_digest differs" },
+    { "--json", "F", FLAG_STRING, offsetof(struct options, json),
+      "write the report as JSON; - is standard output, in place of the table" },
+    { 0 },
+};
+
+static const struct usage usage = {
+    "compare",
+    "A B",
+    "Pairs two runs' episodes by scenario and seed, and gives B minus A with a 95% interval.\n"
+    "A and B are run folders or result.json files. Exits 0 whatever the verdict.",
+    2,
+    2,
+    flags,
+};
+
+static int require_same_settings(const struct scores *a, const struct scores *b, struct error *err)
+{
+    AUTO_STRLIST struct strlist differences = { 0 };
+    AUTO_FREE char *names = NULL;
+
+    compare_settings(a, b, &differences);
+    if (!differences.count)
+        return 0;
+    names = strlist_join(&differences, "; ");
+    return error_set(err,
+                     "the runs were not made alike, so comparing them needs --force. They differ "
+                     "in %s",
+                     names);
+}
+
+static int compare(const struct options *options, char *const *paths, struct error *err)
+{
+    AUTO(scores_free) struct scores a = { 0 };
+    AUTO(scores_free) struct scores b = { 0 };
+    AUTO_JSON cJSON *report = NULL;
+
+    if (scores_load(paths[0], &a, err) < 0 || scores_load(paths[1], &b, err) < 0 ||
+        (!options->force && require_same_settings(&a, &b, err) < 0))
+        return -1;
+    report = compare_runs(&a, &b, err);
+    if (!report)
+        return -1;
+    if (!cli_json_is_stdout(options->json))
+        compare_print(report);
+    return cli_write_json(options->json, report, err);
+}
+
+int command_compare(int argc, char **argv)
+{
+    AUTO_STRLIST struct strlist operands = { 0 };
+    struct options options = { 0 };
+    struct error err = { 0 };
+    int parsed = args_parse(&usage, argc, argv, &options, &operands, &err);
+
+    if (parsed > 0)
+        return EXIT_OK;
+    if (cli_refuse_overwriting("--json", options.json, &operands, &err) < 0)
+        return cli_fail(NULL, "usage", &err);
+    if (parsed < 0 || compare(&options, operands.items, &err) < 0)
+        return cli_fail(options.json, "usage", &err);
+    return EXIT_OK;
+}
