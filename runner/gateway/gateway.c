@@ -190,7 +190,7 @@ static void on_outcome(void *argument, struct outcome *outcome)
 }
 
 /* The next turn or verdict in the recording, if it is for this request. After one that is not,
- * nothing more is served. */
+ * nothing more is served. A replay compares the requests afterwards. */
 static const cJSON *next_recorded(struct gateway *gateway)
 {
     const cJSON *record = gateway->recorded;
@@ -198,7 +198,8 @@ static const cJSON *next_recorded(struct gateway *gateway)
     while (record && !completion_message(json_get(record, "reply")) &&
            !end_is_scored(end_from_name(json_get_string(record, "verdict"))))
         record = record->next;
-    if (!streq(json_get_string(record, "hash"), gateway->hash.hex))
+    if (!gateway->config.settings->replays &&
+        !streq(json_get_string(record, "hash"), gateway->hash.hex))
         record = NULL;
     gateway->recorded = record ? record->next : NULL;
     return record;
@@ -216,13 +217,23 @@ static void serve_recorded(struct gateway *gateway, const cJSON *record)
     }
     upstream_note_good(gateway->upstream, gateway->request.body);
     /* The reply comes at once, but the agent has had the time that it first took. */
-    gateway->deadline -= seconds;
+    if (!gateway->config.settings->replays)
+        gateway->deadline -= seconds;
     take_turn(gateway,
               &(struct outcome){ .completion = json_copy(json_get(record, "reply")),
                                  .cost_usd = json_get_number(record, "cost_usd", NAN),
                                  .seconds = seconds },
               "recording");
     set_clock(gateway);
+}
+
+/* Whether the agent finished with a request in hand, which a replay leaves unanswered too. */
+static bool ends_unawaited(const cJSON *recording)
+{
+    JSON_EACH(record, recording)
+        if (streq(json_get_string(record, "kind"), "unanswered"))
+            return streq(json_get_string(record, "error"), "");
+    return false;
 }
 
 static void serve(struct gateway *gateway)
@@ -236,6 +247,9 @@ static void serve(struct gateway *gateway)
         end_episode(gateway, limit, why.message, false);
     } else if (record) {
         serve_recorded(gateway, record);
+    } else if (config->settings->replays) {
+        if (!ends_unawaited(config->recording))
+            end_episode(gateway, END_PROVIDER, "the recording has no more replies", false);
     } else if (config->script) {
         take_turn(
             gateway,

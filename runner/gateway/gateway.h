@@ -27,6 +27,8 @@ struct model_settings {
     double first_byte_sec; /* the three timers on one request */
     double idle_sec;
     double total_sec;
+    /* Only the recording answers: in order, whatever is asked, and at no cost to the clock. */
+    bool replays;
 };
 
 /* All borrowed until gateway_free(). */

@@ -159,7 +159,7 @@ static int read_extra_body(const char *text, struct model *model, struct error *
     return 0;
 }
 
-int model_choose(const struct run_options *options, struct model *model, struct error *err)
+static int choose_live(const struct run_options *options, struct model *model, struct error *err)
 {
     *model = (struct model){
         .name = given(options->model, "LLM_MODEL"),
@@ -179,7 +179,23 @@ int model_choose(const struct run_options *options, struct model *model, struct 
             misspelling(&model->file, "LLM_MODEL").hint);
     model->is_reference = streq(model->name, MODEL_REFERENCE);
     drop_router_prefix(model->name);
-    if ((!model->is_reference && choose_provider(options, model, err) < 0) ||
+    return model->is_reference ? 0 : choose_provider(options, model, err);
+}
+
+/* Only --subnet has settings in the env file that an audit needs. */
+static int choose_recorded(const struct run_options *options, struct model *model,
+                           struct error *err)
+{
+    *model = (struct model){
+        .name = options->model ? xstrdup(options->model) : NULL,
+        .is_reference = streq(options->model, MODEL_REFERENCE),
+    };
+    return options->subnet.is_on ? read_env_file(options, model, err) : 0;
+}
+
+int model_choose(const struct run_options *options, struct model *model, struct error *err)
+{
+    if ((options->is_audit ? choose_recorded : choose_live)(options, model, err) < 0 ||
         (options->extra_body && read_extra_body(options->extra_body, model, err) < 0))
         return -1;
     model->settings = (struct model_settings){
@@ -198,6 +214,7 @@ int model_choose(const struct run_options *options, struct model *model, struct 
         .first_byte_sec = options->first_byte_timeout,
         .idle_sec = options->idle_timeout,
         .total_sec = options->request_timeout,
+        .replays = options->is_audit,
     };
     return options->price ? read_prices(options->price, &model->settings, err) : 0;
 }

@@ -20,6 +20,7 @@ struct run_options {
     bool is_quiet; /* show no progress */
 
     bool needs_no_model; /* for a command that calls none */
+    bool is_audit;       /* the model is only a name, and its replies are on record */
     const char *model;
     const char *base_url;
     const char *env_file;
