@@ -6,11 +6,6 @@
 #include <time.h>
 #include <unistd.h>
 
-void free_pointer(void *pointer_address)
-{
-    free(take_pointer(pointer_address));
-}
-
 void close_fd(int *fd)
 {
     int saved = errno;
@@ -25,15 +20,6 @@ int take_fd(int *fd)
     int taken = *fd;
 
     *fd = -1;
-    return taken;
-}
-
-void *take_pointer(void *pointer_address)
-{
-    void *taken = NULL;
-
-    memcpy(&taken, pointer_address, sizeof(taken));
-    memset(pointer_address, 0, sizeof(taken));
     return taken;
 }
 

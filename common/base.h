@@ -25,11 +25,23 @@
 #define ARRAY_PUSH(array, count) \
     ((array) = array_grow((array), (count), sizeof(*(array))), &(array)[(count)++])
 
-void free_pointer(void *pointer_address);
+static inline void *take_pointer(void *pointer_address)
+{
+    void *taken = NULL;
+
+    memcpy(&taken, pointer_address, sizeof(taken));
+    memset(pointer_address, 0, sizeof(taken));
+    return taken;
+}
+
+static inline void free_pointer(void *pointer_address)
+{
+    free(take_pointer(pointer_address));
+}
+
 /* Closes *fd unless it is negative, and sets it to -1. Keeps errno. */
 void close_fd(int *fd);
 int take_fd(int *fd);
-void *take_pointer(void *pointer_address);
 /* For ARRAY_PUSH. The array is NULL or came from this function. */
 void *array_grow(void *array, size_t count, size_t item_size) __attribute__((returns_nonnull));
 

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void buf_add(struct buf *buf, const void *bytes, size_t len)
+void buf_add_growing(struct buf *buf, const void *bytes, size_t len)
 {
     if (buf->limit && len > buf->limit - buf->len) {
         len = buf->limit - buf->len;
@@ -21,22 +21,20 @@ void buf_add(struct buf *buf, const void *bytes, size_t len)
     buf->data[buf->len] = '\0';
 }
 
-void buf_add_char(struct buf *buf, char c)
-{
-    buf_add(buf, &c, 1);
-}
-
-void buf_add_string(struct buf *buf, const char *string)
-{
-    buf_add(buf, string, strlen(string));
-}
-
 void buf_printf(struct buf *buf, const char *format, ...)
 {
     char *string = NULL;
+    char short_one[256];
     va_list args;
     int len;
 
+    va_start(args, format);
+    len = vsnprintf(short_one, sizeof(short_one), format, args);
+    va_end(args);
+    if (len >= 0 && (size_t)len < sizeof(short_one)) {
+        buf_add(buf, short_one, (size_t)len);
+        return;
+    }
     va_start(args, format);
     len = vasprintf(&string, format, args);
     va_end(args);

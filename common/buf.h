@@ -13,9 +13,30 @@ struct buf {
 
 #define AUTO_BUF AUTO(buf_free)
 
-void buf_add(struct buf *buf, const void *bytes, size_t len);
-void buf_add_char(struct buf *buf, char c);
-void buf_add_string(struct buf *buf, const char *string);
+/* For buf_add(). */
+void buf_add_growing(struct buf *buf, const void *bytes, size_t len);
+
+static inline void buf_add(struct buf *buf, const void *bytes, size_t len)
+{
+    if (!buf->data || !len || buf->limit || len >= buf->capacity - buf->len) {
+        buf_add_growing(buf, bytes, len);
+        return;
+    }
+    memcpy(buf->data + buf->len, bytes, len);
+    buf->len += len;
+    buf->data[buf->len] = '\0';
+}
+
+static inline void buf_add_char(struct buf *buf, char c)
+{
+    buf_add(buf, &c, 1);
+}
+
+static inline void buf_add_string(struct buf *buf, const char *string)
+{
+    buf_add(buf, string, strlen(string));
+}
+
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Keeps the first len bytes, if there are more. */
 void buf_truncate(struct buf *buf, size_t len);

@@ -1,6 +1,7 @@
 #include "common/json.h"
 
 #include <math.h>
+#include <stdio.h>
 
 cJSON *json_object(void)
 {
@@ -39,11 +40,14 @@ static cJSON *spelt_number(double number, char *spelling)
 
 cJSON *json_number(double number)
 {
+    char digits[24];
+
     if (isnan(number))
         return json_null();
-    if (number > -1e18 && number < 1e18 && number == (double)(long long)number)
-        return spelt_number(number, xasprintf("%lld", (long long)number));
-    return json_float(number);
+    if (number <= -1e18 || number >= 1e18 || number != (double)(long long)number)
+        return json_float(number);
+    snprintf(digits, sizeof(digits), "%lld", (long long)number);
+    return spelt_number(number, xstrdup(digits));
 }
 
 cJSON *json_float(double number)
@@ -113,11 +117,6 @@ void json_remove(cJSON *object, const char *key)
     cJSON_Delete(json_take(object, key));
 }
 
-cJSON *json_first(const cJSON *parent)
-{
-    return parent ? parent->child : NULL;
-}
-
 size_t json_count(const cJSON *parent)
 {
     return (size_t)cJSON_GetArraySize(parent);
@@ -125,7 +124,11 @@ size_t json_count(const cJSON *parent)
 
 cJSON *json_get(const cJSON *object, const char *key)
 {
-    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+    cJSON *member = object && key && (object->type & cJSON_Object) ? object->child : NULL;
+
+    while (member && (*member->string != *key || strcmp(member->string, key) != 0))
+        member = member->next;
+    return member;
 }
 
 const char *json_get_string(const cJSON *object, const char *key)

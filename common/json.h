@@ -84,7 +84,11 @@ cJSON *json_take(cJSON *object, const char *key);
 void json_remove(cJSON *object, const char *key);
 
 /* Getters borrow, and accept NULL or a value of the wrong type. */
-cJSON *json_first(const cJSON *parent);
+static inline cJSON *json_first(const cJSON *parent)
+{
+    return parent ? parent->child : NULL;
+}
+
 size_t json_count(const cJSON *parent);
 cJSON *json_get(const cJSON *object, const char *key);
 /* NULL unless the member is a string. */

@@ -1,9 +1,11 @@
 #include "common/file.h"
 #include "common/json.h"
+#include "common/json_plain.h"
 #include "common/text.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 /* A positive decimal: digits * 10^exponent. */
 struct decimal {
@@ -85,18 +87,33 @@ static void dump_character(uint32_t c, unsigned flags, struct buf *out)
         buf_printf(out, "\\u%04x", c);
 }
 
+/* Gathers plain bytes and the commonest escapes in a piece, to add them to out at once. */
 static void dump_string(const char *text, unsigned flags, struct buf *out)
 {
-    buf_add_char(out, '"');
-    while (*text) {
-        const char *plain = text;
+    const char *end = text + strlen(text);
+    char piece[1024];
+    size_t len = 0;
 
-        while ((signed char)*text >= 0x20 && *text != 0x7F && *text != '"' && *text != '\\')
+    piece[len++] = '"';
+    while (text < end) {
+        size_t room = sizeof(piece) - len;
+        size_t plain = json_copy_plain(piece + len, text, MIN(room, (size_t)(end - text)));
+
+        text += plain;
+        len += plain;
+        if ((*text == '"' || *text == '\\' || *text == '\n') && len + 2 <= sizeof(piece)) {
+            piece[len++] = '\\';
+            piece[len++] = (char)(*text == '\n' ? 'n' : *text);
             text++;
-        buf_add(out, plain, (size_t)(text - plain));
-        if (*text)
-            dump_character(text_next(&text), flags, out);
+        } else if (text < end) {
+            buf_add(out, piece, len);
+            len = 0;
+            if (!json_is_plain(*text))
+                dump_character(text_next(&text), flags, out);
+        }
     }
+    if (len)
+        buf_add(out, piece, len);
     buf_add_char(out, '"');
 }
 
@@ -106,6 +123,8 @@ static int compare_keys(const void *left, const void *right)
     const char *a = (*(const cJSON *const *)left)->string;
     const char *b = (*(const cJSON *const *)right)->string;
 
+    if ((signed char)*a > 0 && (signed char)*b > 0 && *a != *b)
+        return *a - *b;
     while (*a && *b) {
         uint32_t from_a = text_next(&a);
         uint32_t from_b = text_next(&b);
@@ -118,50 +137,80 @@ static int compare_keys(const void *left, const void *right)
 
 static void break_line(unsigned flags, int depth, struct buf *out)
 {
-    if (flags & JSON_INDENT)
-        buf_printf(out, "\n%*s", 2 * depth, "");
+    if (!(flags & JSON_INDENT))
+        return;
+    buf_add_char(out, '\n');
+    while (depth-- > 0)
+        buf_add_string(out, "  ");
 }
 
 static void dump_value(const cJSON *value, unsigned flags, int depth, struct buf *out);
 
+static void dump_item(const cJSON *item, bool is_member, bool is_first, unsigned flags, int depth,
+                      struct buf *out)
+{
+    if (!is_first)
+        buf_add(out, ", ", flags & (JSON_INDENT | JSON_COMPACT) ? 1 : 2);
+    break_line(flags, depth, out);
+    if (is_member) {
+        dump_string(item->string, flags, out);
+        buf_add(out, ": ", flags & JSON_COMPACT ? 1 : 2);
+    }
+    dump_value(item, flags, depth, out);
+}
+
+static const cJSON **sorted_members(const cJSON *object, size_t *count)
+{
+    const cJSON **members = xrealloc(NULL, json_count(object) * sizeof(void *));
+
+    *count = 0;
+    JSON_EACH(member, object)
+        members[(*count)++] = member;
+    qsort(members, *count, sizeof(void *), compare_keys);
+    return members;
+}
+
 static void dump_container(const cJSON *container, unsigned flags, int depth, struct buf *out)
 {
     bool is_object = cJSON_IsObject(container);
-    AUTO_FREE const cJSON **items = xcalloc(json_count(container), sizeof(void *));
-    size_t count = 0;
 
-    JSON_EACH(item, container)
-        items[count++] = item;
-    if (is_object && (flags & JSON_SORTED))
-        qsort(items, count, sizeof(void *), compare_keys);
     buf_add_char(out, is_object ? '{' : '[');
-    for (size_t i = 0; i < count; i++) {
-        if (i)
-            buf_add_string(out, flags & (JSON_INDENT | JSON_COMPACT) ? "," : ", ");
-        break_line(flags, depth + 1, out);
-        if (is_object) {
-            dump_string(items[i]->string, flags, out);
-            buf_add_string(out, flags & JSON_COMPACT ? ":" : ": ");
-        }
-        dump_value(items[i], flags, depth + 1, out);
+    if (is_object && (flags & JSON_SORTED)) {
+        size_t count = 0;
+        AUTO_FREE const cJSON **members = sorted_members(container, &count);
+
+        for (size_t i = 0; i < count; i++)
+            dump_item(members[i], true, i == 0, flags, depth + 1, out);
+    } else {
+        JSON_EACH(item, container)
+            dump_item(item, is_object, item == container->child, flags, depth + 1, out);
     }
-    if (count)
+    if (container->child)
         break_line(flags, depth, out);
     buf_add_char(out, is_object ? '}' : ']');
 }
 
 static void dump_value(const cJSON *value, unsigned flags, int depth, struct buf *out)
 {
-    if (!value || cJSON_IsNull(value))
+    switch (value ? value->type & 0xFF : cJSON_NULL) {
+    case cJSON_NULL:
         buf_add_string(out, "null");
-    else if (cJSON_IsString(value))
-        dump_string(value->valuestring, flags, out);
-    else if (cJSON_IsNumber(value))
+        break;
+    case cJSON_True:
+        buf_add_string(out, "true");
+        break;
+    case cJSON_False:
+        buf_add_string(out, "false");
+        break;
+    case cJSON_Number:
         buf_add_string(out, value->valuestring);
-    else if (cJSON_IsBool(value))
-        buf_add_string(out, cJSON_IsTrue(value) ? "true" : "false");
-    else
+        break;
+    case cJSON_String:
+        dump_string(value->valuestring, flags, out);
+        break;
+    default:
         dump_container(value, flags, depth, out);
+    }
 }
 
 void json_dump(const cJSON *value, unsigned flags, struct buf *out)

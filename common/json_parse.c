@@ -1,4 +1,5 @@
 #include "common/json.h"
+#include "common/json_plain.h"
 #include "common/text.h"
 
 #include <math.h>
@@ -8,6 +9,7 @@
 /* A value takes about a hundred bytes of memory, and as little as two of input. */
 #define MAX_VALUES ((size_t)1000000)
 #define LARGE_BYTES_PER_VALUE 12
+#define FEW_MEMBERS 32
 
 struct parser {
     const char *at;
@@ -16,6 +18,7 @@ struct parser {
     int line;
     size_t values;
     size_t max_values;
+    struct buf text; /* the string being read */
     struct error *err;
 };
 
@@ -45,11 +48,14 @@ static void *expected(struct parser *p, const char *what)
 
 static void skip_space(struct parser *p)
 {
-    for (; p->at < p->end && *p->at && strchr(" \t\r\n", *p->at); p->at++)
-        p->line += *p->at == '\n';
+    const char *at = p->at;
+
+    for (; at < p->end && (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r'); at++)
+        p->line += *at == '\n';
+    p->at = at;
 }
 
-static bool accept(struct parser *p, const char *word)
+static inline bool accept(struct parser *p, const char *word)
 {
     size_t len = strlen(word);
 
@@ -95,7 +101,7 @@ static bool parse_escape(struct parser *p, struct buf *text)
 }
 
 /* Returns what is wrong with the character at the cursor, or NULL. */
-static const char *parse_non_ascii(struct parser *p, struct buf *text)
+static const char *parse_character(struct parser *p, struct buf *text)
 {
     uint32_t c = 0;
     size_t size = utf8_decode(p->at, (size_t)(p->end - p->at), &c);
@@ -112,28 +118,57 @@ static const char *parse_non_ascii(struct parser *p, struct buf *text)
     return c ? NULL : "invalid JSON: a control character in a string must be escaped";
 }
 
+/* Reads plain bytes and the commonest escapes, up to size of them. Returns how many it put out. */
+static size_t parse_piece(struct parser *p, char *piece, size_t size)
+{
+    const char *end = p->at + MIN(size, (size_t)(p->end - p->at));
+    const char *at = p->at;
+    size_t len = 0;
+
+    for (;; at += 2) {
+        size_t plain = json_copy_plain(piece + len, at, (size_t)(end - at));
+
+        at += plain;
+        len += plain;
+        if (end - at < 2 || *at != '\\' || (at[1] != '"' && at[1] != '\\' && at[1] != 'n'))
+            break;
+        piece[len++] = (char)(at[1] == 'n' ? '\n' : at[1]);
+    }
+    p->at = at;
+    return len;
+}
+
+static char *copy_string(const char *bytes, size_t len)
+{
+    char *copy = must_allocate(malloc(len + 1));
+
+    copy[len] = '\0';
+    return memcpy(copy, bytes, len);
+}
+
 /* The cursor is past the opening quote. */
 static char *parse_string(struct parser *p)
 {
-    AUTO_BUF struct buf text = { 0 };
+    struct buf *text = &p->text;
     const char *fault = NULL;
 
-    while (!fault) {
-        const char *plain = p->at;
+    for (buf_truncate(text, 0); !fault;) {
+        char piece[1024];
+        size_t len = parse_piece(p, piece, sizeof(piece));
 
-        while (p->at < p->end && (signed char)*p->at >= 0x20 && *p->at != '"' && *p->at != '\\')
-            p->at++;
-        buf_add(&text, plain, (size_t)(p->at - plain));
+        if (!text->len && accept(p, "\""))
+            return copy_string(piece, len);
+        buf_add(text, piece, len);
         if (p->at >= p->end)
             return expected(p, "a closing quote");
         if (accept(p, "\""))
-            return buf_take(&text);
+            return copy_string(text->data, text->len);
         if (*p->at == '\\')
-            fault = parse_escape(p, &text) ? NULL : "invalid JSON: unknown escape after '\\'";
+            fault = parse_escape(p, text) ? NULL : "invalid JSON: unknown escape after '\\'";
         else if ((unsigned char)*p->at < 0x20)
             fault = "invalid JSON: a line break or control character in a string must be escaped";
         else
-            fault = parse_non_ascii(p, &text);
+            fault = parse_character(p, text);
     }
     return fail(p, fault);
 }
@@ -191,6 +226,21 @@ static int compare_members(const void *left, const void *right)
     return order ? order : (a->position > b->position) - (a->position < b->position);
 }
 
+/* Most objects are small, and their keys are quicker to compare than to sort. */
+static bool may_repeat_key(const cJSON *object)
+{
+    size_t count = 0;
+
+    for (const cJSON *later = object->child; later; later = later->next) {
+        if (++count > FEW_MEMBERS)
+            return true;
+        for (const cJSON *earlier = object->child; earlier != later; earlier = earlier->next)
+            if (*earlier->string == *later->string && streq(earlier->string, later->string))
+                return true;
+    }
+    return false;
+}
+
 /* A repeated key keeps its first place and its last value. Sorting finds them in n log n. */
 static bool settle_repeated_keys(struct parser *p, cJSON *object)
 {
@@ -232,9 +282,11 @@ static bool parse_member(struct parser *p, cJSON *object, int depth)
         return false;
     skip_space(p);
     value = accept(p, ":") ? parse_value(p, depth) : expected(p, "':'");
-    if (value)
-        json_add(object, key, json_at_line(value, line));
-    return value != NULL;
+    if (!value)
+        return false;
+    /* A member is an item with a key, and this way the key is not copied. */
+    json_push(object, json_at_line(value, line))->string = TAKE_PTR(key);
+    return true;
 }
 
 static bool parse_item(struct parser *p, cJSON *array, int depth)
@@ -262,7 +314,9 @@ static cJSON *parse_container(struct parser *p, bool is_object, int depth)
     } while (accept(p, ","));
     if (!accept(p, closer))
         return expected(p, is_object ? "',' or '}'" : "',' or ']'");
-    return !is_object || settle_repeated_keys(p, container) ? TAKE_PTR(container) : NULL;
+    if (is_object && may_repeat_key(container) && !settle_repeated_keys(p, container))
+        return NULL;
+    return TAKE_PTR(container);
 }
 
 static cJSON *parse_scalar(struct parser *p)
@@ -324,6 +378,7 @@ cJSON *json_parse(const char *bytes, size_t len, unsigned flags, struct error *e
     };
     AUTO_JSON cJSON *value = parse_value(&p, 0);
 
+    buf_free(&p.text);
     if (!value)
         return NULL;
     skip_space(&p);

@@ -35,7 +35,7 @@ size_t utf8_decode(const char *bytes, size_t len, uint32_t *code_point)
     return size;
 }
 
-uint32_t text_next(const char **cursor)
+uint32_t text_next_wide(const char **cursor)
 {
     uint32_t code_point = 0;
     size_t size = decode_shape(*cursor, 4, &code_point);
@@ -78,11 +78,22 @@ size_t text_prefix_size(const char *text, size_t count)
     return (size_t)(end - text);
 }
 
+/* Adds the ASCII at the start of bytes, up to a NUL or a carriage return, and returns its size. */
+static size_t add_ascii(struct buf *text, const char *bytes, size_t len)
+{
+    size_t size = 0;
+
+    while (size < len && (signed char)bytes[size] > 0 && bytes[size] != '\r')
+        size++;
+    buf_add(text, bytes, size);
+    return size;
+}
+
 char *text_from_bytes(const char *bytes, size_t len)
 {
     struct buf text = { 0 };
 
-    for (size_t at = 0; at < len;) {
+    for (size_t at = 0; at < len && (at += add_ascii(&text, bytes + at, len - at)) < len;) {
         uint32_t code_point = 0;
         size_t size = utf8_decode(bytes + at, len - at, &code_point);
 
@@ -192,41 +203,50 @@ static size_t utf16_decode(const unsigned char *bytes, size_t len, bool big, uin
     return 4;
 }
 
+/* Explains the byte that follows what has been read. Returns NULL. */
+static char *refuse_byte(const struct buf *read, enum encoding encoding, unsigned char byte,
+                         struct error *err)
+{
+    size_t line = 1;
+
+    for (size_t i = 0; i < read->len; i++)
+        line += read->data[i] == '\n';
+    if (encoding == UTF8)
+        error_format(err,
+                     "line %zu: byte 0x%02X is not UTF-8 (is the encoding Windows-1252 or "
+                     "Latin-1?); save the file as UTF-8",
+                     line, byte);
+    else
+        error_format(err, "line %zu: broken UTF-16; save the file as UTF-8", line);
+    return NULL;
+}
+
 char *text_decode(const char *bytes, size_t len, struct error *err)
 {
     const unsigned char *raw = (const unsigned char *)bytes;
     enum encoding encoding = detect_encoding(raw, len);
     AUTO_BUF struct buf text = { 0 };
     uint32_t previous = 0;
-    size_t line = 1;
 
     if (len >= 4 && (memcmp(raw, "\xFF\xFE\0\0", 4) == 0 || memcmp(raw, "\0\0\xFE\xFF", 4) == 0)) {
         error_format(err, "the file is UTF-32; save it as UTF-8");
         return NULL;
     }
-    for (size_t at = 0; at < len;) {
+    for (size_t at = 0, size; at < len; at += size) {
         uint32_t c = 0;
-        size_t size = encoding == UTF8
-                          ? utf8_decode(bytes + at, len - at, &c)
-                          : utf16_decode(raw + at, len - at, encoding == UTF16_BIG, &c);
 
-        if (!size && encoding == UTF8)
-            error_format(err,
-                         "line %zu: byte 0x%02X is not UTF-8 (is the encoding Windows-1252 or "
-                         "Latin-1?); save the file as UTF-8",
-                         line, raw[at]);
-        else if (!size)
-            error_format(err, "line %zu: broken UTF-16; save the file as UTF-8", line);
+        size = encoding == UTF8 && previous != '\r' ? add_ascii(&text, bytes + at, len - at) : 0;
+        if (size)
+            continue;
+        size = encoding == UTF8 ? utf8_decode(bytes + at, len - at, &c)
+                                : utf16_decode(raw + at, len - at, encoding == UTF16_BIG, &c);
         if (!size)
-            return NULL;
-        if (c == '\r' || (c == '\n' && previous != '\r')) {
+            return refuse_byte(&text, encoding, raw[at], err);
+        if (c == '\r' || (c == '\n' && previous != '\r'))
             buf_add_char(&text, '\n');
-            line++;
-        } else if (c != '\n' && (c != 0xFEFF || text.len)) {
+        else if (c != '\n' && (c != 0xFEFF || text.len))
             text_add(&text, c);
-        }
         previous = c;
-        at += size;
     }
     return buf_take(&text);
 }

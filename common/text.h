@@ -11,8 +11,15 @@
 /* Reads one strictly valid UTF-8 character and returns its length, or 0 if there is none. */
 size_t utf8_decode(const char *bytes, size_t len, uint32_t *code_point);
 
+/* For text_next(). */
+uint32_t text_next_wide(const char **cursor);
+
 /* Returns the code point at *cursor and steps past it. Not to be called at the end. */
-uint32_t text_next(const char **cursor);
+static inline uint32_t text_next(const char **cursor)
+{
+    return (signed char)**cursor >= 0 ? (unsigned char)*(*cursor)++ : text_next_wide(cursor);
+}
+
 void text_add(struct buf *text, uint32_t code_point);
 /* In code points. */
 size_t text_length(const char *text);

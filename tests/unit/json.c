@@ -20,6 +20,28 @@ START_TEST(prints_as_python_does)
 }
 END_TEST
 
+/* Strings are handled a word and a piece at a time, so each kind of character is tried at every
+ * place near their edges. */
+START_TEST(any_character_survives_at_any_place_in_a_long_string)
+{
+    static const char *const kinds[][2] = {
+        { "\"", "\\\"" },      { "\\", "\\\\" },      { "\n", "\\n" },    { "\t", "\\t" },
+        { "\x1f", "\\u001f" }, { "\x7f", "\\u007f" }, { "é", "\\u00e9" }, { "~", "~" },
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(kinds); i++) {
+        for (int place = 0; place < 2100; place += place % 1000 == 60 ? 940 : 1) {
+            AUTO_FREE char *text = xasprintf("%*s%s%s.", place, "", kinds[i][0], kinds[i][0]);
+            AUTO_FREE char *json = xasprintf("\"%*s%s%s.\"", place, "", kinds[i][1], kinds[i][1]);
+            const cJSON *value = parse_json(json);
+
+            ck_assert_str_eq(value->valuestring, text);
+            assert_json(value, json);
+        }
+    }
+}
+END_TEST
+
 static const char *const refusals[][2] = {
     { "", "line 1: the JSON is cut short: expected a value" },
     { "{\n\"a\": 1,\n}", "line 3: invalid JSON: expected a key in double quotes, found '}'" },
@@ -110,6 +132,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, prints_as_python_does, 0, ARRAY_LEN(round_trips));
     tcase_add_loop_test(tests, bad_json_is_refused_with_its_line, 0, ARRAY_LEN(refusals));
+    tcase_add_test(tests, any_character_survives_at_any_place_in_a_long_string);
     tcase_add_test(tests, deep_nesting_is_refused);
     tcase_add_test(tests, only_a_large_result_may_pass_a_million_values);
     tcase_add_test(tests, keys_sort_by_code_point);
