@@ -5,7 +5,8 @@ add_compile_options(
     -Wvla -Wno-missing-field-initializers -fstack-protector-strong
     # A fused multiply-add rounds differently, and scores must agree between machines.
     -ffp-contract=off)
-add_link_options(-Wl,--as-needed -Wl,-z,relro)
+# "now" binds each symbol once, at the start, and not again in every worker.
+add_link_options(-Wl,--as-needed -Wl,-z,relro,-z,now)
 if(TRAJRUN_WERROR)
     add_compile_options(-Werror)
 endif()

@@ -153,6 +153,25 @@ bool json_is_integer(const cJSON *value)
     return cJSON_IsNumber(value) && !value->valuestring[strspn(value->valuestring, "-0123456789")];
 }
 
+bool json_equal(const cJSON *a, const cJSON *b)
+{
+    const cJSON *other = json_first(b);
+
+    if (!a || !b)
+        return (!a || cJSON_IsNull(a)) && (!b || cJSON_IsNull(b));
+    if ((a->type & 0xFF) != (b->type & 0xFF))
+        return false;
+    if (a->type & (cJSON_String | cJSON_Number))
+        return streq(a->valuestring, b->valuestring);
+    JSON_EACH(item, a) {
+        if (!other || ((a->type & cJSON_Object) && !streq(item->string, other->string)) ||
+            !json_equal(item, other))
+            return false;
+        other = other->next;
+    }
+    return !other;
+}
+
 const char *json_type_name(const cJSON *value)
 {
     if (cJSON_IsString(value))

@@ -98,6 +98,8 @@ double json_get_number(const cJSON *object, const char *key, double otherwise);
 bool json_get_bool(const cJSON *object, const char *key);
 /* Whether it is a number spelt with no fraction or exponent. */
 bool json_is_integer(const cJSON *value);
+/* Whether json_dump() would write them alike. */
+bool json_equal(const cJSON *a, const cJSON *b);
 /* "a string", "a list", "a map" and so on, for messages. */
 const char *json_type_name(const cJSON *value);
 

@@ -100,11 +100,11 @@ static int check_spelling(const struct shape_report *report, const cJSON *member
 {
     struct suggestion suggestion = { .typed = member->string };
 
-    for (; keys->name; keys++) {
-        if (streq(keys->name, member->string))
+    for (const struct shape_key *key = keys; key->name; key++)
+        if (streq(key->name, member->string))
             return 0;
+    for (; keys->name; keys++)
         suggestion_consider(&suggestion, keys->name);
-    }
     if (suggestion.best)
         return shape_fail(report, member, "unknown key \"%s\"%s", member->string, suggestion.hint);
     shape_warn(report, member, "the unknown key \"%.100s\" is ignored", member->string);

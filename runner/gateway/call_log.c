@@ -1,12 +1,8 @@
 #include "runner/gateway/call_log.h"
 
 #include "common/file.h"
+#include "runner/gateway/fingerprint.h"
 #include "runner/gateway/redact.h"
-
-/* A digest's bytes, without the text. */
-struct mark {
-    unsigned char bytes[32];
-};
 
 /* A request in the log, by the line that first held it. */
 struct logged {
@@ -25,12 +21,7 @@ struct call_log {
     struct logged *logged;
     size_t logged_count;
     struct mark *last_chain; /* of the last of those */
-
-    const cJSON *request;
-    struct digest hash;
-    cJSON *fields;      /* all but the messages */
-    struct mark *chain; /* chain[n] stands for the first n messages */
-    size_t message_count;
+    struct fingerprint now;
 };
 
 struct call_log *call_log_new(int fd, const char *key)
@@ -42,44 +33,10 @@ struct call_log *call_log_new(int fd, const char *key)
     return log;
 }
 
-static struct mark mark_after(struct mark before, const cJSON *value)
-{
-    AUTO_BUF struct buf text = { 0 };
-    struct digest digest;
-    struct mark mark;
-
-    buf_add(&text, before.bytes, sizeof(before.bytes));
-    json_dump(value, 0, &text);
-    digest = hash_bytes(text.data, text.len);
-    memcpy(mark.bytes, digest.bytes, sizeof(mark.bytes));
-    return mark;
-}
-
-static bool same(struct mark a, struct mark b)
-{
-    return memcmp(a.bytes, b.bytes, sizeof(a.bytes)) == 0;
-}
-
 struct digest call_log_begin(struct call_log *log, const cJSON *request)
 {
-    const cJSON *messages = json_get(request, "messages");
-    AUTO_FREE char *text = json_dumps(request, JSON_SORTED);
-
-    free(log->chain);
-    json_free(&log->fields);
-    log->request = request;
-    log->hash = hash_bytes(text, strlen(text));
-    log->fields = json_object();
-    JSON_EACH(field, request)
-        if (field != messages)
-            json_add(log->fields, field->string, json_copy(field));
-    log->chain = xcalloc(json_count(messages) + 1, sizeof(*log->chain));
-    log->message_count = 0;
-    JSON_EACH(message, messages) {
-        log->chain[log->message_count + 1] = mark_after(log->chain[log->message_count], message);
-        log->message_count++;
-    }
-    return log->hash;
+    fingerprint_update(&log->now, request);
+    return log->now.hash;
 }
 
 /* How many of the request's first messages an earlier one shares. Only the last is known message
@@ -89,10 +46,12 @@ static size_t shared_messages(const struct call_log *log, const struct logged *e
     size_t count = earlier->message_count;
 
     if (earlier != &log->logged[log->logged_count - 1])
-        return count <= log->message_count && same(earlier->messages, log->chain[count]) ? count
-                                                                                         : 0;
-    count = count < log->message_count ? count : log->message_count;
-    while (count && !same(log->last_chain[count], log->chain[count]))
+        return count <= log->now.message_count &&
+                       mark_equal(earlier->messages, log->now.chain[count])
+                   ? count
+                   : 0;
+    count = count < log->now.message_count ? count : log->now.message_count;
+    while (count && !mark_equal(log->last_chain[count], log->now.chain[count]))
         count--;
     return count;
 }
@@ -102,9 +61,9 @@ static struct logged add_request(const struct call_log *log, cJSON *record)
 {
     struct logged now = {
         .line = log->lines + 1,
-        .message_count = log->message_count,
-        .messages = log->chain[log->message_count],
-        .fields = mark_after((struct mark){ { 0 } }, log->fields),
+        .message_count = log->now.message_count,
+        .messages = log->now.chain[log->now.message_count],
+        .fields = log->now.fields_mark,
         .fields_line = log->lines + 1,
     };
     cJSON *request = json_object();
@@ -120,10 +79,10 @@ static struct logged add_request(const struct call_log *log, cJSON *record)
             kept = shared;
             base = log->logged[i].line;
         }
-        if (same(log->logged[i].fields, now.fields))
+        if (mark_equal(log->logged[i].fields, now.fields))
             now.fields_line = log->logged[i].fields_line;
     }
-    JSON_EACH(message, json_get(log->request, "messages"))
+    JSON_EACH(message, log->now.messages)
         if (position++ >= kept)
             json_push(added, json_copy(message));
     json_add(request, "kept", json_number((double)kept));
@@ -131,10 +90,10 @@ static struct logged add_request(const struct call_log *log, cJSON *record)
         json_add(request, "kept_from", json_number((double)base));
     json_add(request, "messages", added);
     if (now.fields_line == now.line)
-        json_add(request, "fields", json_copy(log->fields));
+        json_add(request, "fields", json_copy(log->now.fields));
     else
         json_add(request, "fields_from", json_number((double)now.fields_line));
-    json_add(record, "hash", json_string(log->hash.hex));
+    json_add(record, "hash", json_string(log->now.hash.hex));
     json_add(record, "request", request);
     return now;
 }
@@ -168,11 +127,11 @@ enum end call_log_write(struct call_log *log, cJSON *record, bool with_request, 
     log->lines++;
     log->bytes += line.len;
     if (with_request) {
-        size_t size = (log->message_count + 1) * sizeof(*log->chain);
+        size_t size = (log->now.message_count + 1) * sizeof(*log->now.chain);
 
         *ARRAY_PUSH(log->logged, log->logged_count) = now;
         log->last_chain = xrealloc(log->last_chain, size);
-        memcpy(log->last_chain, log->chain, size);
+        memcpy(log->last_chain, log->now.chain, size);
     }
     return END_NONE;
 }
@@ -181,8 +140,7 @@ void call_log_free(struct call_log *log)
 {
     if (!log)
         return;
-    json_free(&log->fields);
-    free(log->chain);
+    fingerprint_free(&log->now);
     free(log->last_chain);
     free(log->logged);
     free(log);

@@ -22,8 +22,7 @@ struct call_log;
 
 /* fd and key are borrowed. The key is kept out of the file. */
 struct call_log *call_log_new(int fd, const char *key);
-/* Names the request that the next records are about, which is borrowed until the next call.
- * Returns its hash. */
+/* Names the request that the next records are about, and returns its hash. */
 struct digest call_log_begin(struct call_log *log, const cJSON *request);
 /* A record with only its kind, for the caller to fill in and write. */
 cJSON *call_log_record(const char *kind);

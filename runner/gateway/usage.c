@@ -51,12 +51,19 @@ double usage_cost(const cJSON *raw, const struct model_settings *settings)
     return amount(raw, "cost", price(read_tokens(raw), settings));
 }
 
+/* About the size of its JSON, without the escapes. */
+static size_t rough_size(const cJSON *value)
+{
+    size_t size = strlen("\"\",") + (value && value->valuestring ? strlen(value->valuestring) : 0);
+
+    JSON_EACH(item, value)
+        size += (item->string ? strlen(item->string) + strlen("\"\":") : 0) + rough_size(item);
+    return size;
+}
+
 static double estimate_tokens(const cJSON *value)
 {
-    AUTO_BUF struct buf text = { 0 };
-
-    json_dump(value, JSON_COMPACT | JSON_UTF8, &text);
-    return ceil((double)text.len / BYTES_PER_TOKEN);
+    return ceil((double)rough_size(value) / BYTES_PER_TOKEN);
 }
 
 double usage_add_turn(struct usage *usage, const cJSON *request, const cJSON *completion,

@@ -23,7 +23,9 @@ static const char *add_text(struct buf *out, const char *text, size_t count)
         uint32_t c = text_next(&text);
 
         if (c == '<' || c == '>' || c == '&' || c == '"' || c == '\'')
-            buf_printf(out, "&#%u;", c);
+            buf_add(out, (char[]){ '&', '#', (char)('0' + c / 10), (char)('0' + c % 10), ';' }, 5);
+        else if (c >= 0x20 && c < 0x7F)
+            buf_add_char(out, (char)c);
         else if (is_unprintable(c))
             buf_printf(out, c < 0x100 ? "\\x%02x" : "\\u%04x", c);
         else

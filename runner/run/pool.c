@@ -51,7 +51,12 @@ static _Noreturn void be_worker(const struct pool *pool, size_t job, struct puls
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     pool->work(pool->owner, job, pulse);
-    exit(0);
+#ifdef __SANITIZE_ADDRESS__
+    exit(0); /* which looks for leaks */
+#else
+    fflush(NULL);
+    _exit(0); /* the libraries' destructors would only touch pages that are about to go */
+#endif
 }
 
 static void finish(struct state *state, size_t slot)
