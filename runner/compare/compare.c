@@ -85,14 +85,19 @@ static size_t pair_up(const struct scores *a, const struct scores *b, struct pai
         int order = i == a->count   ? 1
                     : j == b->count ? -1
                                     : scores_order(&a->episodes[i], &b->episodes[j]);
-        const struct episode_score *next = order <= 0 ? &a->episodes[i] : &b->episodes[j];
-        struct pair pair = { order <= 0 ? &a->episodes[i++] : NULL,
-                             order >= 0 ? &b->episodes[j++] : NULL };
+        const struct episode_score *in_a = &a->episodes[i];
+        const struct episode_score *in_b = &b->episodes[j];
 
-        if (pair.a && pair.b && !isnan(pair.a->quality) && !isnan(pair.b->quality))
-            pairs[count++] = pair;
+        if (order < 0)
+            leave_out(left_out, in_a, (struct pair){ in_a, NULL });
+        else if (order > 0)
+            leave_out(left_out, in_b, (struct pair){ NULL, in_b });
+        else if (isnan(in_a->quality) || isnan(in_b->quality))
+            leave_out(left_out, in_a, (struct pair){ in_a, in_b });
         else
-            leave_out(left_out, next, pair);
+            pairs[count++] = (struct pair){ in_a, in_b };
+        i += order <= 0;
+        j += order >= 0;
     }
     return count;
 }
