@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
     gcc libc6-dev cmake ninja-build pkg-config ca-certificates libarchive-dev libcap-dev
     libcjson-dev libcurl4-openssl-dev libevent-dev libpcre2-dev libseccomp-dev libssl-dev
-    libyaml-dev git
+    libyaml-dev zlib1g-dev git
 )
 
 fail() {

@@ -8,6 +8,7 @@ int command_eval(int argc, char **argv);
 int command_image(int argc, char **argv);
 int command_new(int argc, char **argv);
 int command_pack(int argc, char **argv);
+int command_pack_similar(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_shell(int argc, char **argv);
 int command_tools(int argc, char **argv);

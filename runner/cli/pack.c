@@ -6,15 +6,23 @@
 #include "runner/cli/args.h"
 #include "runner/cli/cli.h"
 #include "runner/cli/commands.h"
+#include "runner/pack/overfit.h"
+#include "runner/run/setup.h"
 #include "runner/tools/tools.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
 #define FORMS "PACK is pack JSON, a SKILL.md, a skill folder, or a tar, tar.gz or zip of one."
+#define JSON_FLAG                                                   \
+    {                                                               \
+        "--json", "F", FLAG_STRING, offsetof(struct options, json), \
+            "write the report as JSON; - is standard output"        \
+    }
 
 struct options {
     const char *output;
+    const char *suite;
     const char *json;
 };
 
@@ -23,13 +31,19 @@ struct job {
     const char *source;
     const struct pack *pack;
     cJSON *report; /* what --json gets */
+    const char *error_kind;
 };
 
 static const struct flag flags[] = {
     { "-o, --output", "F", FLAG_STRING, offsetof(struct options, output),
       "the file to write (default pack.json); - is standard output" },
-    { "--json", "F", FLAG_STRING, offsetof(struct options, json),
-      "write the report as JSON; - is standard output" },
+    JSON_FLAG,
+    { 0 },
+};
+static const struct flag check_flags[] = {
+    { "--suite", "DIR", FLAG_STRING, offsetof(struct options, suite),
+      "warn if the pack names these scenarios or repeats their checks (the bundled suite)" },
+    JSON_FLAG,
     { 0 },
 };
 /* All but -o. */
@@ -127,7 +141,7 @@ static int write_pack(const struct job *job, const char *path, struct error *err
     return file_write(AT_FDCWD, path, text, strlen(text), err);
 }
 
-static int build(const struct job *job, struct error *err)
+static int build(struct job *job, struct error *err)
 {
     const char *path = job->options.output ? job->options.output : "pack.json";
     AUTO_FREE char *path_text = text_from_bytes(path, strlen(path));
@@ -143,27 +157,35 @@ static int build(const struct job *job, struct error *err)
     return 0;
 }
 
-static int check(const struct job *job, struct error *err)
+static int check(struct job *job, struct error *err)
 {
-    (void)err;
+    AUTO_FREE char *suite = job->options.suite ? xstrdup(job->options.suite) : find_bundled_suite();
+    AUTO_STRLIST struct strlist warnings = { 0 };
+
+    if (overfit_warnings(job->pack, suite, &warnings, err) < 0) {
+        job->error_kind = "suite";
+        return -1;
+    }
+    for (size_t i = 0; i < warnings.count; i++)
+        json_push(json_get(job->report, "warnings"), json_string(warnings.items[i]));
     print_report(job, job->source, "valid");
     return 0;
 }
 
-static int hash(const struct job *job, struct error *err)
+static int hash(struct job *job, struct error *err)
 {
     if (!cli_json_is_stdout(job->options.json) && (puts(job->pack->hash.hex) < 0 || fflush(stdout)))
         return error_errno(err, "cannot write to standard output");
     return 0;
 }
 
-static int run_on_pack(const struct usage *usage, int (*act)(const struct job *, struct error *),
+static int run_on_pack(const struct usage *usage, int (*act)(struct job *, struct error *),
                        int argc, char **argv)
 {
     AUTO_STRLIST struct strlist operands = { 0 };
     AUTO_JSON cJSON *report = NULL;
     struct error err = { 0 };
-    struct job job = { 0 };
+    struct job job = { .error_kind = "usage" };
     const char *kind = "usage";
     int parsed = args_parse(usage, argc, argv, &job.options, &operands, &err);
     struct pack *pack = parsed == 0 ? pack_load(operands.items[0], &kind, &err) : NULL;
@@ -179,7 +201,7 @@ static int run_on_pack(const struct usage *usage, int (*act)(const struct job *,
     failed = act(&job, &err) < 0 || cli_write_json(job.options.json, report, &err) < 0;
     pack_free(pack);
     if (failed)
-        return cli_fail(job.options.json, "usage", &err);
+        return cli_fail(job.options.json, job.error_kind, &err);
     return EXIT_OK;
 }
 
@@ -206,7 +228,7 @@ static int run_check(int argc, char **argv)
         "invalid.\n" FORMS,
         1,
         1,
-        REPORT_FLAGS,
+        check_flags,
     };
 
     return run_on_pack(&usage, check, argc, argv);
@@ -228,6 +250,7 @@ int command_pack(int argc, char **argv)
         { "build", run_build, "write a skill as pack JSON" },
         { "check", run_check, "validate a pack and describe it" },
         { "hash", run_hash, "print a pack's hash" },
+        { "similar", command_pack_similar, "tell whether one pack is a copy of another" },
         { 0 },
     };
 
