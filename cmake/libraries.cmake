@@ -9,3 +9,15 @@ pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-32)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
+
+# load_at_first_use(TARGET LIBRARY): TARGET gets the library's headers and not the library itself,
+# whose file, by its major version, is named in a macro. See common/library.h.
+function(load_at_first_use target library)
+    list(GET ${library}_LINK_LIBRARIES 0 link)
+    file(REAL_PATH ${link} file)
+    string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" file ${file})
+    string(TOUPPER LIB${library}_FILE macro)
+    target_compile_definitions(${target} PRIVATE ${macro}="${file}")
+    target_include_directories(${target} SYSTEM PUBLIC ${${library}_INCLUDE_DIRS})
+    target_link_libraries(${target} PUBLIC ${CMAKE_DL_LIBS})
+endfunction()

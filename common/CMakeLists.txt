@@ -1,3 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(common STATIC ${sources})
 target_link_libraries(common PUBLIC sanitizers PkgConfig::cjson PkgConfig::crypto PkgConfig::yaml m)
+load_at_first_use(common archive)
+load_at_first_use(common curl)

@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS */*.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 add_library(runner STATIC ${sources})
 target_link_libraries(runner PUBLIC
-    common sandbox verifiers PkgConfig::archive PkgConfig::curl PkgConfig::event PkgConfig::zlib)
+    common sandbox verifiers PkgConfig::event PkgConfig::zlib)
 set_source_files_properties(run/setup.c PROPERTIES
     COMPILE_DEFINITIONS TRAJRUN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c image/*.c)
 add_library(sandbox STATIC ${sources})
-target_link_libraries(sandbox PUBLIC common PkgConfig::archive PkgConfig::cap PkgConfig::seccomp)
+target_link_libraries(sandbox PUBLIC common PkgConfig::cap PkgConfig::seccomp)
 
 jailed_program(trajrun-init init/init.c channel.c)
 target_link_options(trajrun-init PRIVATE -static)

@@ -4,7 +4,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${sources})
-target_link_libraries(test_support PUBLIC runner PkgConfig::check PkgConfig::ssl)
+target_link_libraries(test_support PUBLIC runner PkgConfig::archive PkgConfig::check PkgConfig::ssl)
 target_compile_definitions(test_support PUBLIC
     SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
 

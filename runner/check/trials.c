@@ -1,12 +1,11 @@
 #include "runner/check/trials.h"
 
 #include "common/file.h"
+#include "common/libarchive.h"
 #include "runner/check/exposure.h"
 #include "runner/episode/control.h"
 #include "runner/run/pool.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <event2/event.h>
 
 void trials_add(struct trials *trials, enum trial_kind kind, long long seed, long long donor)

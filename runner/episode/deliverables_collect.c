@@ -1,9 +1,8 @@
 #include "common/file.h"
+#include "common/libarchive.h"
 #include "common/text.h"
 #include "runner/episode/deliverables.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <errno.h>
 #include <grp.h>
 #include <limits.h>

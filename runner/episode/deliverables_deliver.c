@@ -1,8 +1,7 @@
 #include "common/file.h"
+#include "common/libarchive.h"
 #include "runner/episode/deliverables.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <errno.h>
 #include <unistd.h>
 

@@ -1,11 +1,12 @@
 #include "runner/gateway/transport.h"
 
 #include "common/file.h"
+#include "common/libcurl.h"
 #include "runner/gateway/sse.h"
 #include "runner/gateway/timer.h"
+#include "runner/gateway/trust.h"
 #include "runner/gateway/url.h"
 
-#include <curl/curl.h>
 #include <math.h>
 #include <strings.h>
 #include <time.h>
@@ -209,6 +210,21 @@ static void add_header(struct transport *transport, const char *header)
     transport->headers = must_allocate(curl_slist_append(transport->headers, header));
 }
 
+static bool is_secure(const char *url)
+{
+    return strncasecmp(url, "https:", strlen("https:")) == 0;
+}
+
+int transport_prepare(const char *base_url, struct error *err)
+{
+    if (library_load(LIBCURL, err) < 0)
+        return -1;
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    if (is_secure(base_url))
+        trust_load();
+    return 0;
+}
+
 struct transport *transport_new(struct event_base *base, const struct model_settings *settings,
                                 void (*done)(void *owner, const struct transfer *transfer),
                                 void *owner)
@@ -237,28 +253,6 @@ struct transport *transport_new(struct event_base *base, const struct model_sett
     return transport;
 }
 
-/* A machine often sets one of the two files already, and the user then sets the other. */
-static void trust_certificates(CURL *easy)
-{
-    static const char *const variables[] = { "SSL_CERT_FILE", "CURL_CA_BUNDLE" };
-    const char *folder = getenv("SSL_CERT_DIR");
-    AUTO_BUF struct buf certificates = { 0 };
-    struct error ignored;
-
-    for (size_t i = 0; i < ARRAY_LEN(variables); i++) {
-        const char *path = getenv(variables[i]);
-
-        if (path && file_read(AT_FDCWD, path, 16 * MIB, &certificates, &ignored) == 0)
-            buf_add_char(&certificates, '\n');
-    }
-    if (certificates.len)
-        curl_easy_setopt(
-            easy, CURLOPT_CAINFO_BLOB,
-            (&(struct curl_blob){ certificates.data, certificates.len, CURL_BLOB_COPY }));
-    if (folder && *folder)
-        curl_easy_setopt(easy, CURLOPT_CAPATH, folder);
-}
-
 static void set_destination(CURL *easy, const char *base_url)
 {
     AUTO_FREE char *url = url_of_completions(base_url);
@@ -271,7 +265,8 @@ static void set_destination(CURL *easy, const char *base_url)
 #endif
     if (url_is_loopback(url))
         curl_easy_setopt(easy, CURLOPT_PROXY, "");
-    trust_certificates(easy);
+    if (is_secure(url))
+        trust_apply(easy);
 }
 
 void transport_send(struct transport *transport, const cJSON *body)

@@ -24,8 +24,10 @@ struct transfer {
     struct buf body; /* as much as came */
 };
 
+/* Does the work that all transports share, so that each forked worker need not. */
+int transport_prepare(const char *base_url, struct error *err);
 /* settings is borrowed. done() is called from the loop, with a transfer that is valid until the
- * next transport_send(). libcurl is first touched here. */
+ * next transport_send(). */
 struct transport *transport_new(struct event_base *base, const struct model_settings *settings,
                                 void (*done)(void *owner, const struct transfer *transfer),
                                 void *owner);

@@ -1,9 +1,8 @@
 /* Skill archives are unpacked in memory only, and every unpacked byte is counted. */
 #include "common/file.h"
+#include "common/libarchive.h"
 #include "runner/pack/skill.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <locale.h>
 
 /* Hidden files count here, so there is room for a .git folder. */

@@ -1,7 +1,9 @@
 #include "runner/run/setup.h"
 
 #include "common/file.h"
+#include "common/library.h"
 #include "common/log.h"
+#include "runner/gateway/transport.h"
 #include "runner/run/folder.h"
 #include "runner/server/hosts.h"
 #include "sandbox/cache.h"
@@ -181,6 +183,20 @@ int setup_load(struct setup *setup, const struct run_options *options, struct fa
     return agent_check(setup->agent, setup->stages, setup->suite->count, err);
 }
 
+/* Those that the workers will use. */
+static int load_libraries(const struct setup *setup, struct error *err)
+{
+    const char *base_url = setup->plan.model.base_url;
+
+    for (size_t i = 0; i < setup->suite->count; i++) {
+        const struct task *task = setup->stages[i].task;
+
+        if (task && task->separate_verifier && library_load(LIBARCHIVE, err) < 0)
+            return -1;
+    }
+    return base_url ? transport_prepare(base_url, err) : 0;
+}
+
 int setup_prepare_machine(struct setup *setup, struct failure *failure)
 {
     struct image_policy policy = setup->options->images;
@@ -193,7 +209,7 @@ int setup_prepare_machine(struct setup *setup, struct failure *failure)
     cgroups_open();
     if (setup->options->require_cgroups && cgroups_require(err) < 0)
         return error_wrap(err, "--require-cgroups");
-    if (jail_prepare(err) < 0)
+    if (jail_prepare(err) < 0 || load_libraries(setup, err) < 0)
         return -1;
     for (size_t i = 0; i < setup->suite->count; i++)
         if (stage_obtain_image(&setup->stages[i], &policy, err) < 0)

@@ -3,9 +3,7 @@
 
 #include "common/error.h"
 #include "common/hash.h"
-
-#include <archive.h>
-#include <archive_entry.h>
+#include "common/libarchive.h"
 
 /* Of one tar when decompressed, and of the files in it. */
 #define TAR_MAX_BYTES ((int64_t)64 << 30)

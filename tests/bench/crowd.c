@@ -72,8 +72,12 @@ START_TEST(crowd)
 
     setenv("LLM_API_KEY", "scripted-key", 1);
     provider = PROVIDER(.script = "[" LIST_MAIL LIST_MAIL LIST_MAIL LIST_MAIL "{'say': 'Done.'}]",
-                        .delay_sec = TURN_SECONDS);
-    bench_race("256 episodes at once", &ours, 1, 3);
+                        .delay_sec = TURN_SECONDS, .https = _i);
+    if (_i) {
+        setenv("SSL_CERT_FILE", provider.certificate, 1);
+        setenv("CURL_CA_BUNDLE", "/etc/ssl/certs/ca-certificates.crt", 1);
+    }
+    bench_race(format("256 episodes at once, over %s", _i ? "HTTPS" : "HTTP"), &ours, 1, 3);
     bench_verdict("trajrun / the ideal 10 s", ours.median / (TURNS * TURN_SECONDS), 1.2);
     bench_verdict("MB (PSS) an episode, all processes", megabytes_an_episode(), 4);
 }
@@ -81,5 +85,5 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, crowd);
+    tcase_add_loop_test(tests, crowd, 0, 2);
 }

@@ -1,4 +1,5 @@
 /* Retries, timers and what a provider's refusals mean. */
+#include "runner/gateway/trust.h"
 #include "tests/support/gateway.h"
 
 #include <math.h>
@@ -219,6 +220,7 @@ START_TEST(https_needs_a_trusted_certificate)
     shell("mkdir trusted && cp %s trusted/ca.pem && openssl rehash trusted",
           rig->provider.certificate);
     setenv(variables[_i], _i == 2 ? "trusted" : "trusted/ca.pem", 1);
+    trust_load();
     rig_ask(rig, "Hello");
     assert_json(json_at(rig_requests(rig), "0.authorization"), "\"Bearer " TEST_KEY "\"");
 }
