@@ -6,6 +6,7 @@ int command_compare(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_eval(int argc, char **argv);
 int command_image(int argc, char **argv);
+int command_merge(int argc, char **argv);
 int command_new(int argc, char **argv);
 int command_pack(int argc, char **argv);
 int command_pack_similar(int argc, char **argv);

@@ -3,12 +3,14 @@
 #include "common/suggest.h"
 #include "runner/cli/cli.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/outputs.h"
 #include "runner/cli/run_flags.h"
-#include "runner/report/html.h"
+#include "runner/report/events.h"
 #include "runner/report/table.h"
 #include "runner/report/terminal.h"
 #include "runner/run/run.h"
 
+#include <math.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -17,7 +19,9 @@ struct options {
     const char *pack_flag;
     const char *skill_md_flag;
     bool no_skill;
+    const char *shard;
     const char *json;
+    const char *events;
     const char *log_level;
 };
 
@@ -39,6 +43,7 @@ static const struct flag flags[] = {
     { "--scenario", "GLOB", FLAG_LIST, RUN_OPTION(scenarios), "only those that match; repeatable" },
     SEED_FLAG,
     { "--repeats", "K", FLAG_INTEGER, RUN_OPTION(repeats), "run seeds N to N+K-1 (1)", 1, 100000 },
+    { "--shard", "I/N", FLAG_STRING, OPTION(shard), "run slice I of N, from 0; trajrun merge joins them" },
     { "--must-beat", "SCORE", FLAG_NUMBER, RUN_OPTION(must_beat), "stop, and exit with 1, once final_score cannot exceed this", 0, 1e9 },
     { "-j, --jobs", "N", FLAG_INTEGER, RUN_OPTION(jobs), "episodes at once (as many as memory and CPUs allow)", 1, 100000 },
     { "--agent", "NAME|FILE", FLAG_STRING, RUN_OPTION(agent.name), "builtin (the default), hermes, openclaw, or a profile" },
@@ -50,6 +55,7 @@ static const struct flag flags[] = {
     { "-o, --output", "DIR", FLAG_STRING, RUN_OPTION(output), "a new or empty folder (runs/TIME-HASH)" },
     { "--resume", NULL, FLAG_SWITCH, RUN_OPTION(resume), "keep the scored episodes in -o DIR, and run the rest" },
     { "--json", "F", FLAG_STRING, OPTION(json), "result.json again; - is standard output, in place of the table" },
+    { "--events", "F", FLAG_STRING, OPTION(events), "JSON Lines as episodes start and end: a file, FIFO, /dev/fd/N or -" },
     { "--log-level", "LEVEL", FLAG_STRING, OPTION(log_level), "DEBUG or INFO (the default), WARNING, ERROR" },
     HEADING("Model"),
     PROVIDER_FLAGS,
@@ -83,6 +89,7 @@ static const struct usage usage = {
     .operands = "PACK",
     .about =
         "Scores a pack: a SKILL.md, a pack's JSON, a skill folder, or a tar or zip of one.\n"
+        "PACK is a path, or - for standard input.\n"
         "Exits with 0 if it qualified, 1 if not, 2 for bad usage or a bad suite, 3 if there is\n"
         "no score through no fault of the pack, and 4 if the pack is rejected.",
     .max_operands = 1,
@@ -120,41 +127,47 @@ static int set_log_level(struct options *options, struct error *err)
                      suggest(name, names).hint);
 }
 
-static bool is_same_file(const char *a, const char *b)
+static int choose_shard(struct options *options, struct error *err)
 {
-    struct stat first;
-    struct stat second;
-
-    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    if (!options->shard)
+        return 0;
+    if (!isnan(options->run.must_beat))
+        return error_set(err, "--must-beat needs every episode, so it cannot go with --shard");
+    return shard_parse(options->shard, &options->run.shard, err);
 }
 
-/* Finds out now, and not after the run has been paid for. The run's own folder is yet to be made.
- * Since an error is written there too, it must be no file that the user would miss. */
-static int check_json_path(const struct options *options, const struct strlist *operands,
-                           struct error *err)
+static bool events_go_to_stdout(const struct options *options)
 {
-    const char *output = options->run.output;
-    const char *path = options->json;
-    AUTO_FREE char *folder = path ? path_dir(path) : NULL;
-    AUTO_FREE char *earlier = output ? path_join(output, FOLDER_RESULT) : NULL;
-    const char *inputs[] = { earlier, options->pack_flag, options->skill_md_flag,
-                             options->run.env_file, operands->count ? operands->items[0] : NULL };
+    return events_named_fd(options->events) == STDOUT_FILENO;
+}
 
-    if (path && streq(path_base(path), "pack.json") &&
-        (streq(folder, output) || is_same_file(folder, output)))
-        return error_set(err, "--json %s would overwrite the run's own copy of the pack", path);
-    if (!path || cli_json_is_stdout(path) ||
-        (output && path_is_within(output, folder) && !dir_exists(AT_FDCWD, folder)))
+static int check_output(const struct options *options, const struct strlist *operands,
+                        const char *flag, const char *path, struct error *err)
+{
+    const char *named[] = { options->pack_flag, options->skill_md_flag,
+                            options->run.env_file ?: MODEL_DEFAULT_ENV_FILE,
+                            operands->count ? operands->items[0] : NULL };
+    AUTO_STRLIST struct strlist inputs = { 0 };
+
+    for (size_t i = 0; i < ARRAY_LEN(named); i++)
+        if (named[i])
+            strlist_add(&inputs, named[i]);
+    return outputs_check(flag, path, options->run.output, &inputs, err);
+}
+
+static int open_events(const struct options *options, const struct strlist *operands,
+                       struct events **events, struct error *err)
+{
+    if (!options->events)
         return 0;
-    for (size_t i = 0; i < ARRAY_LEN(inputs); i++)
-        if (is_same_file(path, inputs[i]))
-            return error_set(err, "--json %s would overwrite %s", path, inputs[i]);
-    if (dir_exists(AT_FDCWD, path))
-        return error_set(err, "--json %s: is a folder", path);
-    if (access(file_exists(AT_FDCWD, path) ? path : folder, W_OK) < 0)
-        return error_errno(err, "--json %s", path);
-    return 0;
+    if (outputs_are_same(options->events, options->json) ||
+        (events_go_to_stdout(options) && cli_json_is_stdout(options->json)))
+        return error_set(err, "--events and --json cannot both go to %s", options->json);
+    if (events_named_fd(options->events) < 0 &&
+        check_output(options, operands, "--events", options->events, err) < 0)
+        return -1;
+    *events = events_open(options->events, options->run.resume, err);
+    return *events ? 0 : -1;
 }
 
 static void say_reference_is_no_measure(const struct run_options *options)
@@ -173,9 +186,8 @@ static int report(const struct options *options, const struct folder *folder, co
     const cJSON *error = json_get(result, "error");
     struct error err = { 0 };
 
-    if (!cli_json_is_stdout(options->json))
+    if (!cli_json_is_stdout(options->json) && !events_go_to_stdout(options))
         table_print(result);
-    html_add_to_run(folder->path);
     log_info("The run is in %s", folder->path);
     if (cli_write_json(options->json, result, &err) < 0) {
         log_error("--json: %s", err.message);
@@ -193,31 +205,45 @@ static int report(const struct options *options, const struct folder *folder, co
                   json_get_number(json_get(result, "must_beat"), "best_possible", 0));
         return EXIT_FAILED;
     }
+    if (options->shard)
+        return EXIT_OK;
     if (json_get_bool(result, "scripted_model"))
         say_reference_is_no_measure(&options->run);
     return json_get_bool(json_get(result, "evaluation"), "qualified") ? EXIT_OK : EXIT_FAILED;
 }
 
-static int evaluate(struct options *options, int argc, char **argv)
+static int score(const struct options *options, struct events *events)
 {
-    AUTO_STRLIST struct strlist operands = { 0 };
     AUTO(folder_close) struct folder folder = { 0 };
-    AUTO_SETUP struct setup setup = { 0 };
+    AUTO_SETUP struct setup setup = { .events = events };
     AUTO_JSON cJSON *result = NULL;
     struct failure failure = { "usage" };
-    int parsed = args_parse(&usage, argc, argv, options, &operands, &failure.err);
 
-    if (parsed > 0)
-        return EXIT_OK;
-    if (check_json_path(options, &operands, &failure.err) < 0)
-        return cli_fail(NULL, failure.kind, &failure.err);
-    if (parsed < 0 || set_log_level(options, &failure.err) < 0 ||
-        choose_pack(options, &operands, &failure.err) < 0 ||
-        folder_check(options->run.output, options->run.resume, &failure.err) < 0 ||
+    if (folder_check(options->run.output, options->run.resume, &failure.err) < 0 ||
         setup_load(&setup, &options->run, &failure) < 0 ||
         !(result = run_execute(&setup, &folder, &failure)))
         return cli_fail(options->json, failure.kind, &failure.err);
     return report(options, &folder, result);
+}
+
+static int evaluate(struct options *options, int argc, char **argv)
+{
+    AUTO_STRLIST struct strlist operands = { 0 };
+    AUTO(events_close) struct events *events = NULL;
+    struct error err = { 0 };
+    int parsed = args_parse(&usage, argc, argv, options, &operands, &err);
+
+    if (parsed > 0)
+        return EXIT_OK;
+    /* An error is written there too. */
+    if (check_output(options, &operands, "--json", options->json, &err) < 0)
+        return cli_fail(NULL, "usage", &err);
+    if (open_events(options, &operands, &events, &err) < 0 || parsed < 0 ||
+        set_log_level(options, &err) < 0 || choose_pack(options, &operands, &err) < 0 ||
+        choose_shard(options, &err) < 0)
+        return cli_fail(options->json, "usage", &err);
+    options->run.writes_report = true;
+    return score(options, events);
 }
 
 int command_eval(int argc, char **argv)

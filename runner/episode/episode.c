@@ -151,8 +151,8 @@ void episode_run(const struct stage *stage, long long seed, int dir_fd, struct p
         agent_run(&episode.cell, episode.world, episode.attempt.recording, pulse, &episode.agent);
         result = collect(&episode, &err);
     }
-    pulse->is_verifying = true;
-    if (result == 0 && !ending_is_fault(ending))
+    pulse->is_verifying = result == 0 && !ending_is_fault(ending);
+    if (pulse->is_verifying)
         result = verify(&episode, &err);
     if (result < 0)
         ending_set(ending, END_SANDBOX, "%s", err.message);

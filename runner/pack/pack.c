@@ -11,8 +11,6 @@
 #include <poll.h>
 #include <strings.h>
 
-#define MAX_ARCHIVE_SIZE (16 * MIB)
-
 enum { WRITER_WAIT_MS = 2000 };
 
 /* Takes over files, which may be NULL. */
@@ -86,24 +84,27 @@ static int read_source(const char *path, struct buf *bytes, struct error *err)
         return -1;
     }
     poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, WRITER_WAIT_MS);
-    return fd_read_all(fd, MAX_ARCHIVE_SIZE, bytes, err);
+    return fd_read_all(fd, PACK_MAX_FILE_SIZE, bytes, err);
+}
+
+static cJSON *read_file_form(const char *path, const struct buf *bytes, struct error *err)
+{
+    AUTO_TREE struct tree tree = { 0 };
+
+    if (!skill_is_archive(bytes))
+        return read_text_form(path, bytes, err);
+    return skill_read_archive(bytes, &tree, err) < 0 ? NULL
+                                                     : wrap_files(skill_to_files(&tree, err));
 }
 
 static cJSON *read_any_form(const char *path, struct error *err)
 {
     AUTO_TREE struct tree tree = { 0 };
     AUTO_BUF struct buf bytes = { 0 };
-    int result;
 
-    if (dir_exists(AT_FDCWD, path))
-        result = skill_read_folder(path, &tree, err);
-    else if (read_source(path, &bytes, err) < 0)
-        return NULL;
-    else if (skill_is_archive(&bytes))
-        result = skill_read_archive(&bytes, &tree, err);
-    else
-        return read_text_form(path, &bytes, err);
-    return result < 0 ? NULL : wrap_files(skill_to_files(&tree, err));
+    if (!dir_exists(AT_FDCWD, path))
+        return read_source(path, &bytes, err) < 0 ? NULL : read_file_form(path, &bytes, err);
+    return skill_read_folder(path, &tree, err) < 0 ? NULL : wrap_files(skill_to_files(&tree, err));
 }
 
 static int check_size(const char *canonical, size_t max_size, struct error *err)
@@ -122,28 +123,41 @@ struct pack *pack_load(const char *path, const char **kind, struct error *err)
     return pack_load_up_to(path, PACK_MAX_SIZE, kind, err);
 }
 
-struct pack *pack_load_up_to(const char *path, size_t max_size, const char **kind,
-                             struct error *err)
+/* Takes over read, which may be NULL. */
+static struct pack *make_pack(cJSON *read, size_t max_size, struct error *err)
 {
-    AUTO_FREE char *canonical = NULL;
-    AUTO_JSON cJSON *json = NULL;
+    AUTO_JSON cJSON *json = read;
+    AUTO_FREE char *canonical = json_dumps(json, JSON_SORTED);
     struct pack *pack;
 
-    err->errnum = 0;
-    json = read_any_form(path, err);
-    canonical = json_dumps(json, JSON_SORTED);
     /* The size comes first, as it bounds the work of validating. */
-    if (!json || check_size(canonical, max_size, err) < 0 || pack_validate(json, err) < 0) {
-        *kind = err->errnum && err->errnum != EFBIG ? "usage" : "pack";
-        error_prefix(err, "%s", path);
+    if (!json || check_size(canonical, max_size, err) < 0 || pack_validate(json, err) < 0)
         return NULL;
-    }
     pack = xcalloc(1, sizeof(*pack));
     pack->files = json_get(json, "files");
     pack->hash = hash_bytes(canonical, strlen(canonical));
     pack->json = TAKE_PTR(json);
     pack->canonical = TAKE_PTR(canonical);
     return pack;
+}
+
+struct pack *pack_load_up_to(const char *path, size_t max_size, const char **kind,
+                             struct error *err)
+{
+    struct pack *pack;
+
+    err->errnum = 0;
+    pack = make_pack(read_any_form(path, err), max_size, err);
+    if (!pack) {
+        *kind = err->errnum && err->errnum != EFBIG ? "usage" : "pack";
+        error_prefix(err, "%s", path);
+    }
+    return pack;
+}
+
+struct pack *pack_from_bytes(const struct buf *bytes, size_t max_size, struct error *err)
+{
+    return make_pack(read_file_form("", bytes, err), max_size, err);
 }
 
 void pack_allowed_tools(const struct pack *pack, const struct strlist *tools,

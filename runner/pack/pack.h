@@ -6,6 +6,8 @@
 
 /* The most bytes that a pack's canonical text may have. */
 #define PACK_MAX_SIZE (32 * KIB)
+/* And the most that the file or archive it comes from may have. */
+#define PACK_MAX_FILE_SIZE (16 * MIB)
 
 struct pack {
     cJSON *json;
@@ -21,6 +23,8 @@ struct pack *pack_load(const char *path, const char **kind, struct error *err);
 /* The same with another limit on its size, for --force. */
 struct pack *pack_load_up_to(const char *path, size_t max_size, const char **kind,
                              struct error *err);
+/* The same for the bytes of a file that has no name. Any failure is the pack's. */
+struct pack *pack_from_bytes(const struct buf *bytes, size_t max_size, struct error *err);
 /* Adds to allowed those of tools that the pack's tool_policy leaves; all of them if pack is NULL.
  */
 void pack_allowed_tools(const struct pack *pack, const struct strlist *tools,

@@ -27,7 +27,9 @@ static void add_notes(struct buf *out, const struct html_run *run, const struct 
                       "does not measure the skill.</p>");
     if (!json_get_bool(run->result, "complete"))
         html_add(out, "<p class=\"note\"><b>Incomplete, so there is no score.</b> %s</p>",
-                 json_get_string(error, "message"));
+                 json_get_bool(json_get(run->result, "shard"), "complete")
+                     ? "This is one slice of a run."
+                     : json_get_string(error, "message"));
     if (run != first && !streq(json_get_string(run->result, "config_digest"),
                                json_get_string(first->result, "config_digest")))
         html_add(out, "<p class=\"note\"><b>Not comparable with A.</b> The suite, model, agent or "

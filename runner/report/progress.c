@@ -13,6 +13,7 @@
 #define RETRY_NOTICE_EVERY_SEC 30
 
 struct row {
+    size_t total;
     size_t scored;
     size_t unscored;
     double quality_sum;
@@ -25,7 +26,7 @@ struct row {
 
 struct progress {
     const struct suite *suite;
-    size_t repeats;
+    size_t total;
     struct row *rows;
     bool is_quiet;
     bool is_live;
@@ -51,11 +52,11 @@ static void describe_cap(const struct setup *setup, size_t episodes, struct buf 
         buf_printf(out, "$%g an episode, so $%g in all", each, each * (double)episodes);
 }
 
-void progress_announce(const struct setup *setup, size_t episodes)
+void progress_announce(const struct setup *setup, size_t episodes, size_t kept)
 {
     const struct plan *plan = &setup->plan;
     size_t count = setup->suite->count;
-    size_t kept = count * (size_t)setup->options->repeats - episodes;
+    struct shard shard = setup->options->shard;
     AUTO_FREE char *agent = terminal_line(agent_label(plan->agent), 80);
     AUTO_BUF struct buf cap = { 0 };
 
@@ -67,6 +68,8 @@ void progress_announce(const struct setup *setup, size_t episodes)
             "Model         reference (scripted: each scenario's own solution plays the model)");
     else
         log_info("Model         %s at %s", plan->model.model, plan->model.base_url);
+    if (shard.count)
+        log_info("Shard         %zu/%zu", shard.index, shard.count);
     if (kept)
         log_info("Episodes      %zu, and %zu already scored", episodes, kept);
     else
@@ -74,13 +77,12 @@ void progress_announce(const struct setup *setup, size_t episodes)
     log_info("Spending cap  %s\n", cap.data);
 }
 
-struct progress *progress_new(const struct suite *suite, size_t repeats, bool is_quiet)
+struct progress *progress_new(const struct suite *suite, bool is_quiet)
 {
     struct progress *progress = xcalloc(1, sizeof(*progress));
 
     *progress = (struct progress){
         .suite = suite,
-        .repeats = repeats,
         .rows = xcalloc(suite->count, sizeof(struct row)),
         .is_quiet = is_quiet,
         .is_live = !is_quiet && terminal_style(STDERR_FILENO).is_live,
@@ -91,7 +93,13 @@ struct progress *progress_new(const struct suite *suite, size_t repeats, bool is
     return progress;
 }
 
-void progress_episode_kept(struct progress *progress, size_t scenario, const cJSON *entry)
+void progress_episode_expected(struct progress *progress, size_t scenario)
+{
+    progress->rows[scenario].total++;
+    progress->total++;
+}
+
+static void count_entry(struct progress *progress, size_t scenario, const cJSON *entry)
 {
     struct row *row = &progress->rows[scenario];
 
@@ -104,19 +112,26 @@ void progress_episode_kept(struct progress *progress, size_t scenario, const cJS
     }
 }
 
-void progress_episode_ended(struct progress *progress, size_t scenario, const cJSON *entry)
+void progress_episode_kept(struct progress *progress, size_t scenario, const cJSON *entry)
+{
+    progress_episode_expected(progress, scenario);
+    count_entry(progress, scenario, entry);
+}
+
+void progress_episode_ended(struct progress *progress, size_t scenario, const char *pack_hash,
+                            const cJSON *entry)
 {
     AUTO_FREE char *score = NULL;
 
-    progress_episode_kept(progress, scenario, entry);
+    count_entry(progress, scenario, entry);
     if (progress->is_live || progress->is_quiet)
         return;
     score = entry_is_scored(entry)
                 ? xasprintf("%.0f/%.0f passed", json_get_number(entry, "passed", 0),
                             json_get_number(entry, "total", 0))
                 : xstrdup("unscored");
-    log_info("[%zu/%zu] %-*s  seed %.0f  %s (%s)", progress->ended,
-             progress->suite->count * progress->repeats, progress->name_width,
+    log_info("[%zu/%zu] %.8s%s%-*s  seed %.0f  %s (%s)", progress->ended, progress->total,
+             pack_hash ?: "", pack_hash ? "  " : "", progress->name_width,
              progress->suite->scenarios[scenario].name, json_get_number(entry, "seed", 0), score,
              json_get_string(entry, "end"));
 }
@@ -136,8 +151,7 @@ static void describe_row(const struct progress *progress, size_t scenario, struc
     const struct row *row = &progress->rows[scenario];
 
     buf_printf(out, "%-*s  %zu/%zu", progress->name_width,
-               progress->suite->scenarios[scenario].name, row->scored + row->unscored,
-               progress->repeats);
+               progress->suite->scenarios[scenario].name, row->scored + row->unscored, row->total);
     if (row->scored)
         buf_printf(out, "  quality %.2f", row->quality_sum / (double)row->scored);
     if (row->unscored)
@@ -170,8 +184,7 @@ static void draw_live(struct progress *progress)
 {
     AUTO_BUF struct buf screen = { 0 };
     AUTO_FREE char *total = xasprintf("%zu of %zu episodes, %.0f s", progress->ended,
-                                      progress->suite->count * progress->repeats,
-                                      monotonic_seconds() - progress->started);
+                                      progress->total, monotonic_seconds() - progress->started);
     struct winsize window = { 0 };
     bool all_fit;
 
@@ -199,7 +212,7 @@ void progress_draw(struct progress *progress)
         draw_live(progress);
     for (struct row *row = progress->rows; row < progress->rows + progress->suite->count; row++) {
         retrying += row->retrying;
-        *row = (struct row){ row->scored, row->unscored, row->quality_sum };
+        *row = (struct row){ row->total, row->scored, row->unscored, row->quality_sum };
     }
     if (retrying && !progress->is_live && monotonic_seconds() >= progress->next_retry_notice) {
         progress->next_retry_notice = monotonic_seconds() + RETRY_NOTICE_EVERY_SEC;

@@ -177,13 +177,17 @@ static void print_findings(struct group group, struct style style)
     }
 }
 
-static void print_no_score(const cJSON *must_beat, struct style style)
+static void print_no_score(const cJSON *result, struct style style)
 {
+    const cJSON *must_beat = json_get(result, "must_beat");
+
     printf("\n%sNo score%s: ", style.bold, style.plain);
     if (cJSON_IsFalse(json_get(must_beat, "beaten")))
         printf("stopped early, as the pack can reach at most %.4f and had to beat %g.\n",
                json_get_number(must_beat, "best_possible", NAN),
                json_get_number(must_beat, "score", NAN));
+    else if (json_get_bool(json_get(result, "shard"), "complete"))
+        puts("this slice is done, and trajrun merge joins it to the others.");
     else
         puts("not every episode could be scored, through no fault of the pack.");
 }
@@ -195,7 +199,7 @@ static void print_totals(const cJSON *result, struct style style)
     double error = json_get_number(evaluation, "standard_error", NAN);
 
     if (!json_get_bool(result, "complete")) {
-        print_no_score(json_get(result, "must_beat"), style);
+        print_no_score(result, style);
         return;
     }
     printf("\n%sScore %.4f of %zu%s  (mean %.4f, composite %.4f), %s", style.bold,

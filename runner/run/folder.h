@@ -5,6 +5,7 @@
 
 #define FOLDER_DEFAULT_PARENT "runs"
 #define FOLDER_RESULT "result.json"
+#define FOLDER_PACK "pack.json"
 
 struct folder {
     char *path;

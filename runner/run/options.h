@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runner/agent/agent.h"
+#include "runner/run/shard.h"
 #include "sandbox/image/image.h"
 
 struct run_options {
@@ -13,10 +14,12 @@ struct run_options {
     const struct listed *only; /* if set, in place of scenarios: see suite_load_listed() */
     long long seed;
     long long repeats;
+    struct shard shard;
     double must_beat; /* NAN if not given */
     long long jobs;   /* 0: as many as the machine can hold */
     const char *output;
     bool resume;
+    bool writes_report;
     bool is_quiet; /* show no progress */
 
     bool needs_no_model; /* for a command that calls none */

@@ -78,6 +78,10 @@ static bool start(struct state *state, size_t job, struct demand demand)
     size_t slot = 0;
     pid_t pid;
 
+    if (state->pool->start && !state->pool->start(state->pool->owner, job)) {
+        state->started[job] = true;
+        return true;
+    }
     while (state->workers[slot].pid)
         slot++;
     memset(&state->pulses[slot], 0, sizeof(struct pulse));

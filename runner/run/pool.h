@@ -16,6 +16,9 @@ struct pool {
     bool (*done)(void *owner, size_t job, const struct pulse *pulse);
     /* Called now and then, with each job that is running and its pulse. May be NULL. */
     void (*look)(void *owner, const size_t *jobs, const struct pulse *const *pulses, size_t count);
+    /* Called before a job's worker is made, and again if none could be. Returning false drops the
+     * job. May be NULL. */
+    bool (*start)(void *owner, size_t job);
 };
 
 /* Returns when no worker is left. An interrupt is passed on to them, and starts no more. */

@@ -96,6 +96,12 @@ static cJSON *describe_scenarios(const struct suite *suite)
     return all;
 }
 
+void result_set_pack(cJSON *result, const char *source, const char *pack_hash)
+{
+    json_set(result, "source", bytes_as_string(source));
+    json_set(result, "pack_hash", json_string(pack_hash));
+}
+
 cJSON *result_new(const struct setup *setup)
 {
     const struct run_options *options = setup->options;
@@ -104,8 +110,7 @@ cJSON *result_new(const struct setup *setup)
     cJSON *result = json_object();
 
     json_add(result, "format", json_number(FORMAT));
-    json_add(result, "source", bytes_as_string(options->pack));
-    json_add(result, "pack_hash", json_string(setup->pack ? setup->pack->hash.hex : NULL));
+    result_set_pack(result, setup->source, setup->pack ? setup->pack->hash.hex : NULL);
     json_add(result, "epoch_seed", json_number((double)options->seed));
     json_add(result, "repeats", json_number((double)options->repeats));
     json_add(result, "model", json_copy(json_get(config, "model")));
@@ -121,6 +126,9 @@ cJSON *result_new(const struct setup *setup)
     json_add(result, "evaluation", json_null());
     json_add(result, "config", config);
     json_add(result, "scenario_settings", describe_scenarios(setup->suite));
+    if (options->shard.count)
+        json_add(result, "shard",
+                 shard_describe(options->shard, setup->suite->count, (size_t)options->repeats));
     result_set_episodes(result, json_array());
     return result;
 }
@@ -130,19 +138,11 @@ static double last_seed(const cJSON *result)
     return json_get_number(result, "epoch_seed", 0) + json_get_number(result, "repeats", 1) - 1;
 }
 
-int result_check_same_run(const cJSON *earlier, const cJSON *result, struct error *err)
+int result_check_same_config(const cJSON *earlier, const cJSON *result, struct error *err)
 {
     AUTO_STRLIST struct strlist changed = { 0 };
     AUTO_FREE char *names = NULL;
 
-    if (!cJSON_Compare(json_get(earlier, "pack_hash"), json_get(result, "pack_hash"), true))
-        return error_set(err, "it was run with another pack (pack_hash %s)",
-                         json_get_string(earlier, "pack_hash") ?: "null");
-    if (json_get_number(result, "epoch_seed", 0) > json_get_number(earlier, "epoch_seed", 0) ||
-        last_seed(result) < last_seed(earlier))
-        return error_set(
-            err, "it was run with --seed %.0f --repeats %.0f; seeds may be added, but none dropped",
-            json_get_number(earlier, "epoch_seed", 0), json_get_number(earlier, "repeats", 1));
     if (streq(json_get_string(earlier, "config_digest"), json_get_string(result, "config_digest")))
         return 0;
     JSON_EACH(member, json_get(result, "config"))
@@ -150,4 +150,36 @@ int result_check_same_run(const cJSON *earlier, const cJSON *result, struct erro
             strlist_add(&changed, member->string);
     names = strlist_join(&changed, ", ");
     return error_set(err, "its config_digest differs (%s)", names);
+}
+
+/* Slices are counted from the first seed. */
+static int check_same_slice(const cJSON *earlier, const cJSON *result, struct error *err)
+{
+    struct shard before = shard_of_result(earlier);
+    struct shard now = shard_of_result(result);
+    double seed = json_get_number(earlier, "epoch_seed", 0);
+
+    if (!before.count)
+        return now.count ? error_set(err, "it was run without --shard") : 0;
+    if (before.index != now.index || before.count != now.count ||
+        seed != json_get_number(result, "epoch_seed", 0))
+        return error_set(err, "it was run with --shard %zu/%zu --seed %.0f", before.index,
+                         before.count, seed);
+    return 0;
+}
+
+int result_check_same_run(const cJSON *earlier, const cJSON *result, struct error *err)
+{
+    if (!streq(json_get_string(earlier, "pack_hash") ?: "",
+               json_get_string(result, "pack_hash") ?: ""))
+        return error_set(err, "it was run with another pack (pack_hash %s)",
+                         json_get_string(earlier, "pack_hash") ?: "null");
+    if (json_get_number(result, "epoch_seed", 0) > json_get_number(earlier, "epoch_seed", 0) ||
+        last_seed(result) < last_seed(earlier))
+        return error_set(
+            err, "it was run with --seed %.0f --repeats %.0f; seeds may be added, but none dropped",
+            json_get_number(earlier, "epoch_seed", 0), json_get_number(earlier, "repeats", 1));
+    if (check_same_slice(earlier, result, err) < 0)
+        return -1;
+    return result_check_same_config(earlier, result, err);
 }

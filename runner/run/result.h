@@ -6,10 +6,13 @@
 /* What is known before any episode: the pack, the configuration and their digests. The caller owns
  * it. */
 cJSON *result_new(const struct setup *setup);
+/* Either may be NULL. */
+void result_set_pack(cJSON *result, const char *source, const char *pack_hash);
 /* Takes over episodes, the entries by scenario and then by seed, and sets the totals, "complete"
  * and "error" from them and from the result's own members. A scenario with fewer entries than
  * repeats is unfinished. */
 void result_set_episodes(cJSON *result, cJSON *episodes);
-/* Fails unless an earlier result has the same pack and config_digest and no other seed, naming what
- * differs. */
+/* Fails unless the two have the same config_digest, naming what differs. */
+int result_check_same_config(const cJSON *earlier, const cJSON *result, struct error *err);
+/* Also unless the earlier one is of the same pack and slice, and has no other seed. */
 int result_check_same_run(const cJSON *earlier, const cJSON *result, struct error *err);

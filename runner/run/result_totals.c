@@ -118,7 +118,7 @@ void result_set_episodes(cJSON *result, cJSON *episodes)
     json_set(result, "complete", json_bool(is_complete));
     json_remove(result, "error");
     json_remove(result, "episodes");
-    if (!is_complete)
+    if (!shard_settle(result, episodes) && !is_complete)
         json_add(result, "error", describe_error(episodes));
     json_add(result, "episodes", episodes);
 }

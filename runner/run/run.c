@@ -2,278 +2,256 @@
 
 #include "common/file.h"
 #include "common/interrupt.h"
-#include "runner/episode/attempt.h"
 #include "runner/episode/entry.h"
-#include "runner/episode/episode.h"
+#include "runner/report/html.h"
 #include "runner/report/progress.h"
+#include "runner/run/news.h"
 #include "runner/run/pool.h"
 #include "runner/run/proof.h"
-#include "runner/run/result.h"
-#include "verifiers/score.h"
 
 #include <errno.h>
-#include <math.h>
+#include <malloc.h>
 
-/* After this many unscored episodes in a row, the rest would fare no better. */
+/* After this many unscored episodes in a row, the rest of a pack's would fare no better; and after
+ * as many packs in a row have had one, neither would the other packs. */
 enum { MAX_FAULTS_IN_A_ROW = 3 };
 
-/* An episode to run. The supervisor holds no entry that is on disk, so its forks stay small. */
 struct job {
-    size_t stage;
-    long long seed;
-    bool has_ended;
-    cJSON *unwritten; /* its entry, if its worker could not write one */
+    uint32_t run;
+    uint32_t slot;
 };
 
-struct run {
+struct supervisor {
+    const struct schedule *schedule;
     struct setup *setup;
-    int folder_fd;
+    struct news news;
     struct job *jobs;
     size_t count;
-    struct progress *progress;
-    double lost; /* of the highest final_score, by the episodes scored so far */
-    int faults_in_a_row;
-    struct ending stop; /* why jobs were not started */
-    size_t stop_stage;
+    const struct pack_run *faulty[MAX_FAULTS_IN_A_ROW]; /* since an episode was last scored */
+    size_t faulty_count;
+    struct halt halt;
 };
 
-static const struct stage *stage_of(const struct run *run, size_t job)
+static struct pack_run *run_of(const struct supervisor *supervisor, size_t job)
 {
-    return &run->setup->stages[run->jobs[job].stage];
+    return &supervisor->schedule->runs[supervisor->jobs[job].run];
 }
 
-static double best_possible(const struct run *run)
+static bool is_given_up(const struct pack_run *run)
 {
-    return (double)run->setup->suite->count - run->lost;
+    return run->faults_in_a_row >= MAX_FAULTS_IN_A_ROW;
 }
 
-/* To beat a score is to exceed it, by more than the error of adding fractions. */
-static bool is_out_of_reach(const struct run *run)
+static void conclude(struct supervisor *supervisor, struct pack_run *run)
 {
-    return best_possible(run) <= run->setup->options->must_beat + 1e-9;
+    const struct schedule *schedule = supervisor->schedule;
+    AUTO_FREE char *path = pack_run_path(run);
+    struct halt halt = supervisor->halt;
+    cJSON *result;
+
+    if (is_given_up(run))
+        ending_set(&halt.ending, END_ABORTED,
+                   "not started, after %d episodes in a row were unscored", MAX_FAULTS_IN_A_ROW);
+    result = pack_run_conclude(run, &halt);
+    if (supervisor->setup->options->writes_report)
+        html_add_to_run(path);
+    news_run_done(&supervisor->news, run, result);
+    schedule->concluded(schedule->owner, (size_t)(run - schedule->runs), &result);
+    json_free(&result);
+    pack_run_free(run);
+    malloc_trim(0);
 }
 
-static void count_loss(struct run *run, const cJSON *entry)
+/* A lone run waits until the progress lines are off the screen. */
+static void conclude_if_done(struct supervisor *supervisor, struct pack_run *run)
 {
-    if (entry_is_scored(entry))
-        run->lost += (1 - entry_quality(entry)) / (double)run->setup->options->repeats;
+    if (!run->left && supervisor->schedule->count > 1)
+        conclude(supervisor, run);
 }
 
-/* Why the run must stop, if it must. The episodes that are running learn it from the meter. */
-static void check_for_stop(struct run *run)
+/* Why all must stop, if it must. The episodes that are running learn it from the meter. */
+static void check_for_halt(struct supervisor *supervisor, const struct pack_run *run)
 {
-    struct meter *meter = run->setup->plan.meter;
+    struct meter *meter = supervisor->setup->plan.meter;
+    struct ending *ending = &supervisor->halt.ending;
     struct error why = { 0 };
     enum end stop;
 
-    if (is_out_of_reach(run))
+    if (pack_run_is_out_of_reach(run))
         meter_stop(meter, END_SKIPPED, "not needed, as the score to beat is out of reach");
     stop = meter_stopped(meter, &why);
     if (stop)
-        ending_set(&run->stop, stop == END_PROVIDER ? END_ABORTED : stop, "%s", why.message);
-    else if (run->faults_in_a_row >= MAX_FAULTS_IN_A_ROW)
-        ending_set(&run->stop, END_ABORTED, "not started, after %d episodes in a row were unscored",
+        ending_set(ending, stop == END_PROVIDER ? END_ABORTED : stop, "%s", why.message);
+    else if (supervisor->faulty_count == MAX_FAULTS_IN_A_ROW)
+        ending_set(ending, END_ABORTED, "not started, after unscored episodes in %d packs in a row",
                    MAX_FAULTS_IN_A_ROW);
 }
 
-static struct demand demand_of(void *run, size_t job)
+static void count_fault(struct supervisor *supervisor, struct pack_run *run, bool is_fault)
 {
-    return stage_demand(stage_of(run, job));
+    bool is_new = true;
+
+    if (!is_given_up(run))
+        run->faults_in_a_row = is_fault ? run->faults_in_a_row + 1 : 0;
+    for (size_t i = 0; i < supervisor->faulty_count; i++)
+        is_new = is_new && supervisor->faulty[i] != run;
+    if (!is_fault)
+        supervisor->faulty_count = 0;
+    else if (is_new && supervisor->faulty_count < MAX_FAULTS_IN_A_ROW)
+        supervisor->faulty[supervisor->faulty_count++] = run;
+}
+
+static struct demand demand_of(void *owner, size_t job)
+{
+    const struct supervisor *supervisor = owner;
+    const struct setup *setup = supervisor->setup;
+
+    return stage_demand(&setup->stages[slot_scenario(setup, supervisor->jobs[job].slot)]);
+}
+
+static bool on_start(void *owner, size_t job)
+{
+    struct supervisor *supervisor = owner;
+    struct pack_run *run = run_of(supervisor, job);
+
+    if (is_given_up(run)) {
+        run->left--;
+        conclude_if_done(supervisor, run);
+        return false;
+    }
+    if (run->states[supervisor->jobs[job].slot] == SLOT_WAITING)
+        news_episode_started(&supervisor->news, run, supervisor->jobs[job].slot);
+    return true;
 }
 
 static void work(void *owner, size_t job, struct pulse *pulse)
 {
-    const struct run *run = owner;
-    const struct stage *stage = stage_of(run, job);
-    AUTO_FREE char *path = folder_episode_path(stage->scenario->name, run->jobs[job].seed);
+    const struct supervisor *supervisor = owner;
+    const struct pack_run *run = run_of(supervisor, job);
+    AUTO_FREE char *stored =
+        xasprintf("%s/%s/" FOLDER_PACK, supervisor->schedule->folder->path, run->name);
     struct error err = { 0 };
-    AUTO_CLOSE int fd =
-        dir_make(run->folder_fd, path, 0777, &err) < 0 ? -1 : dir_open(run->folder_fd, path, &err);
 
-    if (fd < 0)
+    if (run->pack_hash && !supervisor->setup->pack &&
+        setup_take_stored_pack(supervisor->setup, stored, run->pack_hash, &err) < 0)
         ending_set(&pulse->ending, END_SANDBOX, "%s", err.message);
     else
-        episode_run(stage, run->jobs[job].seed, fd, pulse);
+        pack_run_play(run, supervisor->jobs[job].slot, pulse);
 }
 
-static bool on_done(void *owner, size_t index, const struct pulse *pulse)
+static bool on_done(void *owner, size_t job, const struct pulse *pulse)
 {
-    struct run *run = owner;
-    struct job *job = &run->jobs[index];
-    const struct stage *stage = stage_of(run, index);
-    AUTO_JSON cJSON *entry = folder_read_entry(run->folder_fd, stage->scenario->name, job->seed);
-    struct ending ending = pulse->ending;
+    struct supervisor *supervisor = owner;
+    struct pack_run *run = run_of(supervisor, job);
+    size_t slot = supervisor->jobs[job].slot;
+    AUTO_JSON cJSON *entry = NULL;
 
-    /* A scored entry stands even if its worker then failed, or the failure would be a second try.
-     */
-    if (!entry || (ending.end && !entry_is_scored(entry))) {
-        ending_set(&ending, END_INTERNAL, "the worker wrote no " ENTRY_FILE);
-        json_free(&entry);
-        entry = entry_new(stage, job->seed, &ending);
-        job->unwritten = json_copy(entry);
-    }
-    job->has_ended = true;
-    progress_episode_ended(run->progress, job->stage, entry);
-    run->faults_in_a_row = entry_is_scored(entry) ? 0 : run->faults_in_a_row + 1;
-    count_loss(run, entry);
-    check_for_stop(run);
-    return !run->stop.end;
+    news_episode_verifying(run, slot, pulse);
+    entry = pack_run_collect(run, slot, &pulse->ending);
+    news_episode_done(&supervisor->news, run, slot, entry);
+    count_fault(supervisor, run, !entry_is_scored(entry));
+    check_for_halt(supervisor, run);
+    conclude_if_done(supervisor, run);
+    return !supervisor->halt.ending.end;
 }
 
 static void look(void *owner, const size_t *jobs, const struct pulse *const *pulses, size_t count)
 {
-    const struct run *run = owner;
+    struct supervisor *supervisor = owner;
 
     for (size_t i = 0; i < count; i++)
-        progress_episode_running(run->progress, run->jobs[jobs[i]].stage, pulses[i]);
-    progress_draw(run->progress);
+        news_episode_running(&supervisor->news, run_of(supervisor, jobs[i]),
+                             supervisor->jobs[jobs[i]].slot, pulses[i]);
+    news_flush(&supervisor->news);
 }
 
-/* Lists what is not yet scored, seed by seed so that all scenarios advance together. Returns what
- * earlier attempts cost. */
-static double list_jobs(struct run *run, bool *needed)
+static void on_kept(void *news, size_t slot, const cJSON *entry)
 {
-    const struct run_options *options = run->setup->options;
+    news_episode_kept(news, slot, entry);
+}
+
+/* Pack by pack, so that a budget that runs out leaves whole scores; and within a pack seed by seed,
+ * so that all scenarios advance together. */
+static void list_jobs(struct supervisor *supervisor, bool *needed)
+{
+    const struct schedule *schedule = supervisor->schedule;
+    struct setup *setup = supervisor->setup;
     double spent_usd = 0;
+    size_t kept = 0;
 
-    for (long long seed = options->seed; seed < options->seed + options->repeats; seed++) {
-        for (size_t i = 0; i < run->setup->suite->count; i++) {
-            const char *name = run->setup->suite->scenarios[i].name;
-            AUTO_FREE char *path = options->resume ? folder_episode_path(name, seed) : NULL;
-            AUTO_JSON cJSON *entry = path ? folder_read_entry(run->folder_fd, name, seed) : NULL;
+    for (uint32_t i = 0; i < schedule->count; i++) {
+        struct pack_run *run = &schedule->runs[i];
 
-            if (entry_is_scored(entry)) {
-                spent_usd += json_get_number(json_get(entry, "usage"), "cost_usd", 0);
-                count_loss(run, entry);
-                progress_episode_kept(run->progress, i, entry);
+        pack_run_survey(run, on_kept, &supervisor->news);
+        spent_usd += run->spent_usd;
+        kept += run->kept;
+        for (uint32_t slot = 0; slot < slot_count(setup); slot++) {
+            if (run->states[slot] != SLOT_WAITING)
                 continue;
-            }
-            spent_usd += path ? attempt_cost_usd(run->folder_fd, path) : 0;
-            *ARRAY_PUSH(run->jobs, run->count) = (struct job){ i, seed };
-            needed[i] = true;
+            *ARRAY_PUSH(supervisor->jobs, supervisor->count) = (struct job){ i, slot };
+            needed[slot_scenario(setup, slot)] = true;
+            news_episode_expected(&supervisor->news, slot);
         }
     }
-    return spent_usd;
-}
-
-static cJSON *entry_of_job(const struct run *run, struct job *job)
-{
-    const struct stage *stage = &run->setup->stages[job->stage];
-    bool is_others_fault = run->stop.end == END_VERIFIER && job->stage != run->stop_stage;
-    struct ending ending = { 0 };
-
-    if (job->has_ended)
-        return TAKE_PTR(job->unwritten);
-    if (is_others_fault)
-        ending_set(&ending, END_ABORTED, "not started, as another task cannot be scored");
-    ending_merge(&ending, &run->stop);
-    ending_set(&ending, END_ABORTED, "the run was interrupted");
-    return entry_new(stage, job->seed, &ending);
-}
-
-static cJSON *gather_entries(const struct run *run)
-{
-    const struct run_options *options = run->setup->options;
-    size_t repeats = (size_t)options->repeats;
-    size_t count = run->setup->suite->count * repeats;
-    AUTO_FREE cJSON **unwritten = xcalloc(count, sizeof(void *));
-    struct ending lost = { END_INTERNAL, { "its " ENTRY_FILE " cannot be read" } };
-    cJSON *entries = json_array();
-
-    for (struct job *job = run->jobs; job < run->jobs + run->count; job++)
-        unwritten[job->stage * repeats + (size_t)(job->seed - options->seed)] =
-            entry_of_job(run, job);
-    for (size_t i = 0; i < count; i++) {
-        const struct stage *stage = &run->setup->stages[i / repeats];
-        long long seed = options->seed + (long long)(i % repeats);
-        cJSON *entry =
-            unwritten[i] ?: folder_read_entry(run->folder_fd, stage->scenario->name, seed);
-
-        json_push(entries, entry ?: entry_new(stage, seed, &lost));
-    }
-    return entries;
-}
-
-/* Writes an incomplete result first, so that a run killed at any moment can be resumed. */
-static int claim_folder(const struct setup *setup, struct folder *folder, const cJSON *result,
-                        struct error *err)
-{
-    const struct run_options *options = setup->options;
-    const struct pack *pack = setup->pack;
-    AUTO_JSON cJSON *earlier = NULL;
-
-    if (folder_open(folder, options->output, options->resume, pack ? pack->hash.hex : NULL, err) <
-        0)
-        return -1;
-    if (file_exists(folder->fd, FOLDER_RESULT) &&
-        (!(earlier = json_read_file(folder->fd, FOLDER_RESULT, GIB, JSON_LARGE, err)) ||
-         result_check_same_run(earlier, result, err) < 0))
-        return error_wrap(err, "cannot resume %s", folder->path);
-    if ((!earlier && json_write_file(folder->fd, FOLDER_RESULT, result, err) < 0) ||
-        (pack &&
-         file_replace(folder->fd, "pack.json", pack->canonical, strlen(pack->canonical), err) < 0))
-        return error_wrap(err, "%s", folder->path);
-    file_remove_drafts(folder->fd);
-    return 0;
-}
-
-static void run_jobs(struct run *run)
-{
-    struct setup *setup = run->setup;
-    AUTO_FREE bool *needed = xcalloc(setup->suite->count, sizeof(*needed));
-
-    setup->plan.meter = meter_new(setup->options->budget, list_jobs(run, needed));
+    setup->plan.meter = meter_new(setup->options->budget, spent_usd);
     if (!setup->options->is_quiet)
-        progress_announce(setup, run->count);
-    check_for_stop(run);
-    if (!run->stop.end)
-        run->stop = proof_require(setup, needed, run->folder_fd, &run->stop_stage);
-    if (!run->stop.end)
-        pool_run(&(struct pool){ run->count, setup->jobs, run, demand_of, work, on_done, look });
+        progress_announce(setup, supervisor->count, kept);
 }
 
-/* That the score is out of reach holds whatever became of the unscored episodes: it is no error. */
-static void add_must_beat(const struct run *run, cJSON *result)
+void run_schedule(const struct schedule *schedule)
 {
-    cJSON *verdict = json_add(result, "must_beat", json_object());
-    bool is_known = is_out_of_reach(run) || json_get_bool(result, "complete");
+    struct setup *setup = schedule->setup;
+    struct supervisor supervisor = { schedule, setup, news_open(setup) };
+    AUTO_FREE bool *needed = xcalloc(setup->suite->count, sizeof(*needed));
+    struct halt *halt = &supervisor.halt;
 
-    json_add(verdict, "score", json_number(run->setup->options->must_beat));
-    json_add(verdict, "best_possible", json_float(score_round(fmax(best_possible(run), 0), 4)));
-    json_add(verdict, "beaten", is_known ? json_bool(!is_out_of_reach(run)) : json_null());
-    if (is_known)
-        json_remove(result, "error");
+    list_jobs(&supervisor, needed);
+    if (schedule->count == 1) {
+        news_run_started(&supervisor.news, schedule->runs);
+        check_for_halt(&supervisor, schedule->runs);
+    }
+    for (size_t i = 0; i < schedule->count; i++)
+        conclude_if_done(&supervisor, &schedule->runs[i]);
+    malloc_trim(0);
+    if (!halt->ending.end)
+        halt->ending = proof_require(setup, needed, schedule->folder->fd, &halt->stage);
+    if (!halt->ending.end)
+        pool_run(&(struct pool){ supervisor.count, setup->jobs, &supervisor, demand_of, work,
+                                 on_done, look, on_start });
+    news_close(&supervisor.news);
+    free(supervisor.jobs);
+    for (size_t i = 0; i < schedule->count; i++)
+        if (schedule->runs[i].states)
+            conclude(&supervisor, &schedule->runs[i]);
+}
+
+const char *run_folder_fault(const struct error *err)
+{
+    return err->errnum == ENOSPC || err->errnum == EDQUOT ? "sandbox" : "usage";
+}
+
+static void keep_result(void *owner, size_t run, cJSON **result)
+{
+    (void)run;
+    *(cJSON **)owner = TAKE_PTR(*result);
 }
 
 cJSON *run_execute(struct setup *setup, struct folder *folder, struct failure *failure)
 {
-    AUTO_JSON cJSON *result = NULL;
-    struct run run = { setup };
+    const struct pack *pack = setup->pack;
+    struct pack_run run = { setup, folder, ".", setup->source, pack ? pack->hash.hex : NULL };
     struct error *err = &failure->err;
+    cJSON *result = NULL;
 
     if (setup_prepare_machine(setup, failure) < 0)
         return NULL;
     interrupt_catch();
-    result = result_new(setup);
-    if (claim_folder(setup, folder, result, err) < 0) {
-        failure->kind = err->errnum == ENOSPC || err->errnum == EDQUOT ? "sandbox" : "usage";
+    if (folder_open(folder, setup->options->output, setup->options->resume, run.pack_hash, err) <
+            0 ||
+        pack_run_claim(&run, pack ? pack->canonical : NULL, err) < 0) {
+        failure->kind = run_folder_fault(err);
         return NULL;
     }
-    run.folder_fd = folder->fd;
-    run.progress =
-        progress_new(setup->suite, (size_t)setup->options->repeats, setup->options->is_quiet);
-    run_jobs(&run);
-    progress_free(run.progress);
-    result_set_episodes(result, gather_entries(&run));
-    if (!isnan(setup->options->must_beat))
-        add_must_beat(&run, result);
-    free(run.jobs);
-    if (json_write_file(folder->fd, FOLDER_RESULT, result, err) < 0) {
-        cJSON *error = json_set(result, "error", json_object());
-
-        error_prefix(err, "%s", folder->path);
-        json_add(error, "kind", json_string(end_name(END_SANDBOX)));
-        json_add(error, "message", json_string(err->message));
-    }
-    return TAKE_PTR(result);
+    run_schedule(&(struct schedule){ setup, folder, &run, 1, keep_result, (void *)&result });
+    return result;
 }

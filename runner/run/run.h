@@ -1,9 +1,24 @@
-/* The supervisor: takes a run from its setup to its result.json. */
+/* The supervisor: takes packs from a setup to their result.json, under one -j and one budget. */
 #pragma once
 
 #include "runner/run/folder.h"
-#include "runner/run/setup.h"
+#include "runner/run/pack_run.h"
 
-/* Returns the result, which the caller owns; it may be incomplete. NULL means that the run did not
- * begin. The caller ends folder, which starts as { 0 }, with folder_close(). */
+struct schedule {
+    struct setup *setup; /* with no pack, a worker reads its run's own from that run's folder */
+    const struct folder *folder;
+    struct pack_run *runs; /* claimed; each is freed as it concludes */
+    size_t count;
+    /* Called once for each run, with its result. To keep that, set *result to NULL. */
+    void (*concluded)(void *owner, size_t run, cJSON **result);
+    void *owner;
+};
+
+void run_schedule(const struct schedule *schedule);
+/* The kind of a failure to make or write a run's folder. */
+const char *run_folder_fault(const struct error *err);
+
+/* All of a run of the setup's own pack. Returns the result, which the caller owns; it may be
+ * incomplete. NULL means that the run did not begin. The caller ends folder, which starts as { 0 },
+ * with folder_close(). */
 cJSON *run_execute(struct setup *setup, struct folder *folder, struct failure *failure);

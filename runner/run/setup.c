@@ -2,16 +2,12 @@
 
 #include "common/file.h"
 #include "common/library.h"
-#include "common/log.h"
 #include "runner/gateway/transport.h"
 #include "runner/run/folder.h"
+#include "runner/run/source.h"
 #include "runner/server/hosts.h"
 #include "sandbox/cache.h"
 #include "sandbox/cgroup.h"
-
-#include <strings.h>
-
-#define FORCED_MAX_SIZE (4 * PACK_MAX_SIZE)
 
 /* Beside an installed program, or else in the checkout that it was built from. */
 char *find_bundled_suite(void)
@@ -65,8 +61,7 @@ static int check_usage(struct setup *setup, struct error *err)
         return -1;
     if (options->hash && !options->pack)
         return error_set(err, "--hash needs a pack");
-    if (options->hash &&
-        (strlen(options->hash) != 64 || strspn(options->hash, "0123456789abcdefABCDEF") != 64))
+    if (options->hash && !source_is_hash(options->hash))
         return error_set(err, "--hash takes the 64 hexadecimal digits that \"pack hash\" prints");
     if (check_hosts("--agent-host", &options->agent_hosts, err) < 0 ||
         check_hosts("--verifier-host", &options->verifier_hosts, err) < 0 ||
@@ -75,24 +70,41 @@ static int check_usage(struct setup *setup, struct error *err)
     return read_task_env(setup, err);
 }
 
+static void take_pack(struct setup *setup, struct pack *pack)
+{
+    setup->pack = pack;
+    if (setup->options->subnet.is_on)
+        subnet_take_pack(&setup->subnet, pack);
+}
+
+static const struct pack *delivered_pack(const struct setup *setup)
+{
+    return setup->subnet.delivered.json ? &setup->subnet.delivered : setup->pack;
+}
+
 static int load_pack(struct setup *setup, struct failure *failure)
 {
     const struct run_options *options = setup->options;
+    struct pack *pack = source_load(options->pack, options->hash, options, failure);
 
-    setup->pack = pack_load_up_to(options->pack, options->force ? FORCED_MAX_SIZE : PACK_MAX_SIZE,
-                                  &failure->kind, &failure->err);
-    if (!setup->pack)
+    if (!pack)
         return -1;
-    failure->kind = "pack";
-    if (options->hash && strcasecmp(options->hash, setup->pack->hash.hex) != 0)
-        return error_set(&failure->err, "%s: its hash is %s, not the %s that --hash names",
-                         options->pack, setup->pack->hash.hex, options->hash);
-    if (strlen(setup->pack->canonical) > PACK_MAX_SIZE)
-        log_warning("%s is over the limit of %zu bytes, and validators would reject it",
-                    options->pack, PACK_MAX_SIZE);
-    if (options->subnet.is_on && subnet_take_pack(&setup->subnet, setup->pack, &failure->err) < 0)
-        return error_wrap(&failure->err, "%s", options->pack);
+    take_pack(setup, pack);
+    setup->source = source_name(options->pack, pack->hash.hex);
     return 0;
+}
+
+int setup_take_stored_pack(struct setup *setup, const char *path, const char *hash,
+                           struct error *err)
+{
+    const char *kind;
+    struct pack *pack = pack_load_up_to(path, SOURCE_FORCED_MAX_SIZE, &kind, err);
+
+    if (!pack)
+        return -1;
+    take_pack(setup, pack);
+    setup->plan.pack = delivered_pack(setup);
+    return streq(pack->hash.hex, hash) ? 0 : error_set(err, "%s has been changed", path);
 }
 
 /* A checkout, or an installed suite, may well lie under /usr. */
@@ -115,7 +127,7 @@ static struct plan make_plan(const struct setup *setup)
     const struct run_options *options = setup->options;
 
     return (struct plan){
-        .pack = setup->subnet.delivered.json ? &setup->subnet.delivered : setup->pack,
+        .pack = delivered_pack(setup),
         .model = setup->model.settings,
         .plays_reference = setup->model.is_reference,
         .agent = setup->agent,

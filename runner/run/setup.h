@@ -9,6 +9,7 @@
 struct setup {
     const struct run_options *options;
     struct pack *pack;
+    const char *source; /* what files and messages call it */
     struct suite *suite;
     struct agent *agent;
     struct model model;
@@ -17,7 +18,8 @@ struct setup {
     struct subnet subnet; /* zeroed without --subnet */
     size_t jobs;          /* 0: as many as the machine can hold */
     struct plan plan;
-    struct stage *stages; /* one for each of the suite's scenarios */
+    struct stage *stages;  /* one for each of the suite's scenarios */
+    struct events *events; /* the caller's, to set if it has any */
 };
 
 #define AUTO_SETUP AUTO(setup_free)
@@ -26,6 +28,9 @@ struct setup {
  * Start setup as { 0 }; it must not move. It
  * borrows options, and the caller ends it with setup_free(), whatever the result. */
 int setup_load(struct setup *setup, const struct run_options *options, struct failure *failure);
+/* For a setup with no pack: gives it the one that a run stored, which must have this hash. */
+int setup_take_stored_pack(struct setup *setup, const char *path, const char *hash,
+                           struct error *err);
 /* Readies the machine: clears what killed runs left, finds the cgroups, and gets the images. */
 int setup_prepare_machine(struct setup *setup, struct failure *failure);
 void setup_free(struct setup *setup);

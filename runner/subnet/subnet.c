@@ -15,19 +15,22 @@
 
 enum { DEFAULT_JOBS = 3, AGENT_CPUS = 2, AGENT_MEMORY_MB = 4096 };
 
-int subnet_take_pack(struct subnet *subnet, const struct pack *pack, struct error *err)
+int subnet_check_pack(const struct pack *pack, struct error *err)
 {
-    const char *skill = json_get_string(pack->files, "SKILL.md");
-    cJSON *files;
-
-    if (!skill || text_is_blank(skill))
+    if (text_is_blank(json_get_string(pack->files, "SKILL.md") ?: ""))
         return error_set(err, "the subnet delivers only SKILL.md, and rejects a pack without one");
-    subnet->delivered.json = json_object();
-    subnet->delivered.files = files = json_add(subnet->delivered.json, "files", json_object());
-    json_add(files, "SKILL.md", json_string(skill));
     if (json_count(pack->files) > 1)
         log_warning("the subnet delivers only SKILL.md, so the pack's other files are left out");
     return 0;
+}
+
+void subnet_take_pack(struct subnet *subnet, const struct pack *pack)
+{
+    cJSON *files;
+
+    subnet->delivered.json = json_object();
+    subnet->delivered.files = files = json_add(subnet->delivered.json, "files", json_object());
+    json_add(files, "SKILL.md", json_copy(json_get(pack->files, "SKILL.md")));
 }
 
 static int read_switch(const char *name, const char *value, bool *on, struct error *err)

@@ -22,8 +22,10 @@ struct subnet {
     struct scratch tasks; /* copied out of it */
 };
 
-/* Keeps the pack's SKILL.md alone as subnet->delivered. A pack without one is rejected. */
-int subnet_take_pack(struct subnet *subnet, const struct pack *pack, struct error *err);
+/* Rejects a pack without a SKILL.md, and warns of any other file. */
+int subnet_check_pack(const struct pack *pack, struct error *err);
+/* Keeps the pack's SKILL.md alone as subnet->delivered. */
+void subnet_take_pack(struct subnet *subnet, const struct pack *pack);
 /* Reads the validators' variables, and adds their routing to the model's requests. */
 int subnet_configure(struct subnet *subnet, const struct run_options *options, struct model *model,
                      struct error *err);

@@ -1,0 +1,239 @@
+#include "runner/run/pack_run.h"
+
+#include "common/file.h"
+#include "runner/episode/attempt.h"
+#include "runner/episode/entry.h"
+#include "runner/episode/episode.h"
+#include "runner/run/result.h"
+#include "verifiers/score.h"
+
+#include <math.h>
+
+size_t slot_count(const struct setup *setup)
+{
+    return setup->suite->count * (size_t)setup->options->repeats;
+}
+
+size_t slot_scenario(const struct setup *setup, size_t slot)
+{
+    return slot % setup->suite->count;
+}
+
+long long slot_seed(const struct setup *setup, size_t slot)
+{
+    return setup->options->seed + (long long)(slot / setup->suite->count);
+}
+
+static const struct stage *stage_of(const struct pack_run *run, size_t slot)
+{
+    return &run->setup->stages[slot_scenario(run->setup, slot)];
+}
+
+/* Relative to the parent. The caller frees it. */
+static char *episode_path(const struct pack_run *run, size_t slot)
+{
+    AUTO_FREE char *path =
+        folder_episode_path(stage_of(run, slot)->scenario->name, slot_seed(run->setup, slot));
+
+    return streq(run->name, ".") ? TAKE_PTR(path) : path_join(run->name, path);
+}
+
+static cJSON *read_entry(const struct pack_run *run, size_t slot)
+{
+    struct error ignored;
+    AUTO_CLOSE int fd = dir_open(run->parent->fd, run->name, &ignored);
+
+    return fd < 0 ? NULL
+                  : folder_read_entry(fd, stage_of(run, slot)->scenario->name,
+                                      slot_seed(run->setup, slot));
+}
+
+static cJSON *new_result(const struct pack_run *run)
+{
+    cJSON *result = result_new(run->setup);
+
+    result_set_pack(result, run->source, run->pack_hash);
+    return result;
+}
+
+char *pack_run_path(const struct pack_run *run)
+{
+    return streq(run->name, ".") ? xstrdup(run->parent->path)
+                                 : path_join(run->parent->path, run->name);
+}
+
+int pack_run_claim(const struct pack_run *run, const char *canonical, struct error *err)
+{
+    AUTO_JSON cJSON *result = new_result(run);
+    AUTO_FREE char *path = pack_run_path(run);
+    AUTO_JSON cJSON *earlier = NULL;
+    AUTO_CLOSE int fd = -1;
+
+    if (dir_make(run->parent->fd, run->name, 0777, err) < 0 ||
+        (fd = dir_open(run->parent->fd, run->name, err)) < 0)
+        return error_wrap(err, "%s", run->parent->path);
+    if (file_exists(fd, FOLDER_RESULT) &&
+        (!(earlier = json_read_file(fd, FOLDER_RESULT, GIB, JSON_LARGE, err)) ||
+         result_check_same_run(earlier, result, err) < 0))
+        return error_wrap(err, "cannot resume %s", path);
+    if ((!earlier && json_write_file(fd, FOLDER_RESULT, result, err) < 0) ||
+        (canonical && file_replace(fd, FOLDER_PACK, canonical, strlen(canonical), err) < 0))
+        return error_wrap(err, "%s", path);
+    file_remove_drafts(fd);
+    return 0;
+}
+
+static void count_loss(struct pack_run *run, const cJSON *entry)
+{
+    if (entry_is_scored(entry))
+        run->lost += (1 - entry_quality(entry)) / (double)run->setup->options->repeats;
+}
+
+void pack_run_survey(struct pack_run *run,
+                     void (*kept)(void *owner, size_t slot, const cJSON *entry), void *owner)
+{
+    const struct run_options *options = run->setup->options;
+    size_t scenarios = run->setup->suite->count;
+
+    run->states = xcalloc(slot_count(run->setup), 1);
+    for (size_t slot = 0; slot < slot_count(run->setup); slot++) {
+        AUTO_FREE char *path = NULL;
+        AUTO_JSON cJSON *entry = NULL;
+
+        if (!shard_has(options->shard, scenarios, slot % scenarios, slot / scenarios))
+            continue;
+        entry = options->resume ? read_entry(run, slot) : NULL;
+        if (entry_is_scored(entry)) {
+            run->spent_usd += json_get_number(json_get(entry, "usage"), "cost_usd", 0);
+            run->states[slot] = SLOT_ENDED;
+            run->kept++;
+            count_loss(run, entry);
+            kept(owner, slot, entry);
+            continue;
+        }
+        path = options->resume ? episode_path(run, slot) : NULL;
+        run->spent_usd += path ? attempt_cost_usd(run->parent->fd, path) : 0;
+        run->states[slot] = SLOT_WAITING;
+        run->left++;
+    }
+}
+
+void pack_run_play(const struct pack_run *run, size_t slot, struct pulse *pulse)
+{
+    AUTO_FREE char *path = episode_path(run, slot);
+    struct error err = { 0 };
+    AUTO_CLOSE int fd = dir_make(run->parent->fd, path, 0777, &err) < 0
+                            ? -1
+                            : dir_open(run->parent->fd, path, &err);
+
+    if (fd < 0)
+        ending_set(&pulse->ending, END_SANDBOX, "%s", err.message);
+    else
+        episode_run(stage_of(run, slot), slot_seed(run->setup, slot), fd, pulse);
+}
+
+cJSON *pack_run_collect(struct pack_run *run, size_t slot, const struct ending *worker)
+{
+    cJSON *entry = read_entry(run, slot);
+    struct ending ending = *worker;
+
+    /* A scored entry stands even if its worker then failed, or the failure would be a second try.
+     */
+    if (!entry || (ending.end && !entry_is_scored(entry))) {
+        AUTO_FREE char *key = xasprintf("%zu", slot);
+
+        ending_set(&ending, END_INTERNAL, "the worker wrote no " ENTRY_FILE);
+        json_free(&entry);
+        entry = entry_new(stage_of(run, slot), slot_seed(run->setup, slot), &ending);
+        run->unwritten = run->unwritten ?: json_object();
+        json_add(run->unwritten, key, json_copy(entry));
+    }
+    run->states[slot] = SLOT_ENDED;
+    run->left--;
+    count_loss(run, entry);
+    return entry;
+}
+
+static double best_possible(const struct pack_run *run)
+{
+    return (double)run->setup->suite->count - run->lost;
+}
+
+/* To beat a score is to exceed it, by more than the error of adding fractions. */
+bool pack_run_is_out_of_reach(const struct pack_run *run)
+{
+    return best_possible(run) <= run->setup->options->must_beat + 1e-9;
+}
+
+static cJSON *final_entry(const struct pack_run *run, size_t slot, const struct halt *halt)
+{
+    AUTO_FREE char *key = xasprintf("%zu", slot);
+    const cJSON *unwritten = json_get(run->unwritten, key);
+    struct ending ending = { 0 };
+
+    if (run->states[slot] == SLOT_ENDED) {
+        cJSON *entry = unwritten ? json_copy(unwritten) : read_entry(run, slot);
+
+        if (entry)
+            return entry;
+        ending_set(&ending, END_INTERNAL, "its " ENTRY_FILE " cannot be read");
+    }
+    if (halt->ending.end == END_VERIFIER && slot_scenario(run->setup, slot) != halt->stage)
+        ending_set(&ending, END_ABORTED, "not started, as another task cannot be scored");
+    ending_merge(&ending, &halt->ending);
+    ending_set(&ending, END_ABORTED, "the run was interrupted");
+    return entry_new(stage_of(run, slot), slot_seed(run->setup, slot), &ending);
+}
+
+static cJSON *gather_entries(const struct pack_run *run, const struct halt *halt)
+{
+    size_t scenarios = run->setup->suite->count;
+    cJSON *entries = json_array();
+
+    for (size_t scenario = 0; scenario < scenarios; scenario++)
+        for (size_t slot = scenario; slot < slot_count(run->setup); slot += scenarios)
+            if (run->states[slot] != SLOT_ELSEWHERE)
+                json_push(entries, final_entry(run, slot, halt));
+    return entries;
+}
+
+/* That the score is out of reach holds whatever became of the unscored episodes: it is no error. */
+static void add_must_beat(const struct pack_run *run, cJSON *result)
+{
+    cJSON *verdict = json_add(result, "must_beat", json_object());
+    bool is_lost = pack_run_is_out_of_reach(run);
+    bool is_known = is_lost || json_get_bool(result, "complete");
+
+    json_add(verdict, "score", json_number(run->setup->options->must_beat));
+    json_add(verdict, "best_possible", json_float(score_round(fmax(best_possible(run), 0), 4)));
+    json_add(verdict, "beaten", is_known ? json_bool(!is_lost) : json_null());
+    if (is_known)
+        json_remove(result, "error");
+}
+
+cJSON *pack_run_conclude(const struct pack_run *run, const struct halt *halt)
+{
+    AUTO_FREE char *path = pack_run_path(run);
+    AUTO_CLOSE int fd = -1;
+    cJSON *result = new_result(run);
+    struct error err = { 0 };
+
+    result_set_episodes(result, gather_entries(run, halt));
+    if (!isnan(run->setup->options->must_beat))
+        add_must_beat(run, result);
+    if ((fd = dir_open(run->parent->fd, run->name, &err)) < 0 ||
+        json_write_file(fd, FOLDER_RESULT, result, &err) < 0) {
+        cJSON *error = json_set(result, "error", json_object());
+
+        error_prefix(&err, "%s", path);
+        json_add(error, "kind", json_string(end_name(END_SANDBOX)));
+        json_add(error, "message", json_string(err.message));
+    }
+    return result;
+}
+
+void pack_run_free(struct pack_run *run)
+{
+    free(TAKE_PTR(run->states));
+    json_free(&run->unwritten);
+}

@@ -1,0 +1,63 @@
+/* One pack's episodes and the folder that they go to. It holds no entry that is on disk, and no
+ * descriptor, so that the supervisor's forks stay small however many there are of either. */
+#pragma once
+
+#include "runner/episode/pulse.h"
+#include "runner/run/folder.h"
+#include "runner/run/setup.h"
+
+/* An episode is known by its slot: all of the suite's scenarios for the first seed, then all for
+ * the next. */
+enum slot_state {
+    SLOT_ELSEWHERE, /* in another shard */
+    SLOT_WAITING,
+    SLOT_RUNNING,
+    SLOT_VERIFYING,
+    SLOT_ENDED, /* now, or scored by an earlier attempt */
+};
+
+/* The caller sets the first five members, which are borrowed, and ends it with pack_run_free(). */
+struct pack_run {
+    const struct setup *setup;
+    const struct folder *parent;
+    const char *name;      /* of its folder in there; may be "." */
+    const char *source;    /* NULL for the baseline */
+    const char *pack_hash; /* the same */
+
+    unsigned char *states; /* of each slot; NULL outside pack_run_survey() and pack_run_free() */
+    size_t left;           /* waiting or running */
+    size_t kept;
+    double spent_usd; /* by earlier attempts */
+    double lost;      /* of the highest final_score, by the episodes scored so far */
+    cJSON *unwritten; /* by slot: the entries that workers could not write */
+    int faults_in_a_row;
+    bool has_begun;
+};
+
+/* Why episodes were never started. */
+struct halt {
+    struct ending ending;
+    size_t stage; /* whose verifier it was, for END_VERIFIER */
+};
+
+size_t slot_count(const struct setup *setup);
+size_t slot_scenario(const struct setup *setup, size_t slot);
+long long slot_seed(const struct setup *setup, size_t slot);
+
+/* Of its folder, as the user would spell it. The caller frees it. */
+char *pack_run_path(const struct pack_run *run);
+/* Makes the folder this run's: checks what is there, and stores an incomplete result, so that a run
+ * killed at any moment can be resumed. canonical is the pack's text, or NULL. */
+int pack_run_claim(const struct pack_run *run, const char *canonical, struct error *err);
+/* Finds what is left to do, and shows kept each entry that is already scored. */
+void pack_run_survey(struct pack_run *run,
+                     void (*kept)(void *owner, size_t slot, const cJSON *entry), void *owner);
+/* For a worker, whose setup has the run's pack. */
+void pack_run_play(const struct pack_run *run, size_t slot, struct pulse *pulse);
+/* Notes that the slot's worker has exited, and returns its entry, which the caller owns. */
+cJSON *pack_run_collect(struct pack_run *run, size_t slot, const struct ending *worker);
+/* Whether --must-beat can no longer be beaten. */
+bool pack_run_is_out_of_reach(const struct pack_run *run);
+/* Writes result.json, and returns what it holds, which the caller owns. */
+cJSON *pack_run_conclude(const struct pack_run *run, const struct halt *halt);
+void pack_run_free(struct pack_run *run);
