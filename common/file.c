@@ -10,7 +10,12 @@
 
 char *path_join(const char *dir, const char *name)
 {
-    return xasprintf("%s%s%s", dir, !*dir || ends_with(dir, "/") ? "" : "/", name);
+    struct buf path = { 0 };
+
+    buf_add_string(&path, dir);
+    buf_add_string(&path, !*dir || ends_with(dir, "/") ? "" : "/");
+    buf_add_string(&path, name);
+    return buf_take(&path);
 }
 
 const char *path_base(const char *path)
@@ -204,26 +209,22 @@ int dir_make(int dir_fd, const char *path, mode_t mode, struct error *err)
 
 int dir_make_in_root(int root_fd, const char *path, struct error *err)
 {
-    AUTO_CLOSE int fd = open_in_root(root_fd, path, O_PATH | O_DIRECTORY, 0);
-    AUTO_FREE char *prefix = NULL;
+    int fd = open_in_root(root_fd, path, O_PATH | O_DIRECTORY, 0);
+    AUTO_FREE char *parent = NULL;
+    AUTO_CLOSE int parent_fd = -1;
 
     if (fd >= 0)
-        return TAKE_FD(fd);
-    prefix = xstrdup(path);
-    fd = open_in_root(root_fd, "/", O_PATH | O_DIRECTORY, 0);
-    for (char *name = prefix + strspn(prefix, "/"); fd >= 0 && *name;) {
-        char *end = name + strcspn(name, "/");
-        char kept = *end;
-
-        *end = '\0';
-        if (mkdirat(fd, name, 0755) < 0 && errno != EEXIST)
-            return error_errno(err, "cannot make the folder %s", prefix);
-        close_fd(&fd);
-        fd = open_in_root(root_fd, prefix, O_PATH | O_DIRECTORY, 0);
-        *end = kept;
-        name = end + strspn(end, "/");
-    }
-    return fd < 0 ? error_errno(err, "cannot make the folder %s", path) : TAKE_FD(fd);
+        return fd;
+    parent = errno == ENOENT ? path_dir(path) : NULL;
+    if (!parent || streq(parent, path))
+        return error_errno(err, "cannot make the folder %s", path);
+    parent_fd = dir_make_in_root(root_fd, parent, err);
+    if (parent_fd < 0)
+        return -1;
+    if (*path_base(path) && mkdirat(parent_fd, path_base(path), 0755) < 0 && errno != EEXIST)
+        return error_errno(err, "cannot make the folder %s", path);
+    fd = open_in_root(root_fd, path, O_PATH | O_DIRECTORY, 0);
+    return fd < 0 ? error_errno(err, "cannot make the folder %s", path) : fd;
 }
 
 int dir_list(int dir_fd, const char *path, struct strlist *names, struct error *err)

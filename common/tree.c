@@ -126,39 +126,49 @@ int tree_digest(const char *dir, struct digest *out, struct error *err)
     return result;
 }
 
-static int write_entry(const struct tree_entry *entry, int root_fd, const char *path,
-                       struct error *err)
+static int create(const struct tree_entry *entry, int folder_fd)
 {
-    AUTO_FREE char *folder = S_ISDIR(entry->mode) ? xstrdup(path) : path_dir(path);
-    AUTO_CLOSE int folder_fd = dir_make_in_root(root_fd, folder, err);
-    const char *name = path_base(path);
+    const char *name = path_base(entry->path);
     AUTO_CLOSE int fd = -1;
 
-    if (folder_fd < 0 || S_ISDIR(entry->mode))
-        return folder_fd < 0 ? -1 : 0;
-    if (unlinkat(folder_fd, name, 0) < 0 && errno != ENOENT)
-        return error_errno(err, "cannot replace %s", path);
     if (S_ISLNK(entry->mode))
-        return symlinkat(entry->bytes, folder_fd, name) < 0 ? error_errno(err, "%s", path) : 0;
+        return symlinkat(entry->bytes, folder_fd, name);
     fd = openat(folder_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, entry->mode & 0777);
-    if (fd < 0 || fd_write_all(fd, entry->bytes, entry->len) < 0)
+    return fd < 0 ? -1 : fd_write_all(fd, entry->bytes, entry->len);
+}
+
+static int write_entry(const struct tree_entry *entry, int folder_fd, const char *path,
+                       struct error *err)
+{
+    if (S_ISDIR(entry->mode) || create(entry, folder_fd) == 0)
+        return 0;
+    if (errno == EEXIST && unlinkat(folder_fd, path_base(path), 0) < 0)
+        return error_errno(err, "cannot replace %s", path);
+    if (errno != EEXIST || create(entry, folder_fd) < 0)
         return error_errno(err, "cannot write %s", path);
     return 0;
 }
 
 int tree_write(const struct tree *tree, int root_fd, const char *dir, struct error *err)
 {
-    AUTO_CLOSE int dir_fd = dir_make_in_root(root_fd, dir, err);
+    AUTO_FREE char *open_folder = xstrdup(dir);
+    AUTO_CLOSE int fd = dir_make_in_root(root_fd, dir, err);
 
-    if (dir_fd < 0)
-        return -1;
-    for (size_t i = 0; i < tree->count; i++) {
-        AUTO_FREE char *path = path_join(dir, tree->entries[i].path);
+    for (size_t i = 0; fd >= 0 && i < tree->count; i++) {
+        const struct tree_entry *entry = &tree->entries[i];
+        AUTO_FREE char *path = path_join(dir, entry->path);
+        AUTO_FREE char *folder = S_ISDIR(entry->mode) ? xstrdup(path) : path_dir(path);
 
-        if (write_entry(&tree->entries[i], root_fd, path, err) < 0)
+        if (!streq(folder, open_folder)) {
+            free(open_folder);
+            open_folder = TAKE_PTR(folder);
+            close_fd(&fd);
+            fd = dir_make_in_root(root_fd, open_folder, err);
+        }
+        if (fd >= 0 && write_entry(entry, fd, path, err) < 0)
             return -1;
     }
-    return 0;
+    return fd < 0 ? -1 : 0;
 }
 
 void tree_free(struct tree *tree)

@@ -278,11 +278,21 @@ struct cgroup *cgroup_make(const struct limits *limits, struct error *err)
     return cgroup;
 }
 
-int cgroup_join(const struct cgroup *cgroup, struct error *err)
+size_t cgroup_doors(const struct cgroup *cgroup, int doors[CONTROLLER_COUNT])
 {
+    size_t count = 0;
+
     for (size_t i = 0; i < CONTROLLER_COUNT; i++)
-        if (cgroup->join_fds[i] >= 0 && fd_write_all(cgroup->join_fds[i], "0", 1) < 0)
-            return error_errno(err, "cannot join the %s cgroup", controller_names[i]);
+        if (cgroup->join_fds[i] >= 0)
+            doors[count++] = cgroup->join_fds[i];
+    return count;
+}
+
+int cgroup_join(const int *doors, size_t count, struct error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (fd_write_all(doors[i], "0", 1) < 0)
+            return error_errno(err, "cannot join the jail's cgroups");
     return 0;
 }
 

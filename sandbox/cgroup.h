@@ -20,8 +20,10 @@ struct cgroup;
 
 /* The caller ends the result with cgroup_remove(). With no controller it limits nothing. */
 struct cgroup *cgroup_make(const struct limits *limits, struct error *err);
+/* Borrowed: the descriptors by which a process joins. Returns how many there are. */
+size_t cgroup_doors(const struct cgroup *cgroup, int doors[CONTROLLER_COUNT]);
 /* Moves the calling process in. It must have one thread. */
-int cgroup_join(const struct cgroup *cgroup, struct error *err);
+int cgroup_join(const int *doors, size_t count, struct error *err);
 enum breach cgroup_breach(const struct cgroup *cgroup);
 /* Its processes must be gone. Accepts NULL. */
 void cgroup_remove(struct cgroup *cgroup);

@@ -17,9 +17,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* The cgroup namespace follows in the child. */
-#define OWN_NAMESPACES (CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS)
-#define ALL_NAMESPACES (OWN_NAMESPACES | CLONE_NEWUSER | CLONE_NEWNET)
+/* The child makes the others, while we make its cgroups. */
+#define FIRST_NAMESPACES (CLONE_NEWNS | CLONE_NEWPID)
 #define STORE_NAME "store"
 /* MFD_EXEC, from Linux 6.3. */
 #define MEMFD_EXECUTABLE 0x10U
@@ -80,7 +79,7 @@ static pid_t clone_child(const struct jail *jail, const struct jail_spec *spec, 
 {
     long pid;
 
-    flags |= spec->beside ? OWN_NAMESPACES : ALL_NAMESPACES;
+    flags |= FIRST_NAMESPACES | (spec->beside ? 0 : CLONE_NEWUSER);
     pid = syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
     if (pid == 0) {
         close(jail->channel);
@@ -124,21 +123,32 @@ static int start_child(struct jail *jail, const struct jail_spec *spec, struct e
     child_end = ends[1];
     pid = spec->beside || !__libc_single_threaded ? clone_by_go_between(jail, spec, child_end)
                                                   : clone_child(jail, spec, 0, child_end);
-    if (pid < 0) {
-        errno = -pid;
-        error_format_errno(err, "cannot make the jail's namespaces");
-        return -pid == EAGAIN || -pid == ENOMEM ? -1 : idmap_explain_refusal(err);
-    }
+    if (pid < 0)
+        return jail_refused_namespaces(-pid, err);
     jail->pid = pid;
     return spec->beside ? 0 : idmap_write(&jail->map, pid, err);
+}
+
+/* Gives the child its cgroups, which tells it to go on. */
+static int release_child(struct jail *jail, const struct jail_spec *spec, struct error *err)
+{
+    int doors[CONTROLLER_COUNT];
+    size_t count;
+
+    jail->cgroup = cgroup_make(&spec->limits, err);
+    if (!jail->cgroup)
+        return -1;
+    count = cgroup_doors(jail->cgroup, doors);
+    /* If the child has gone, await_child() says so. */
+    channel_send(jail->channel, &count, sizeof(count), doors, count);
+    return spec->meanwhile.work ? spec->meanwhile.work(spec->meanwhile.owner, err) : 0;
 }
 
 static int await_child(struct jail *jail, struct error *err)
 {
     struct child_report report = { 0 };
 
-    if (channel_send(jail->channel, "", 1, NULL, 0) == 0 &&
-        channel_receive(jail->channel, &report, sizeof(report), jail->fds, JAIL_FD_COUNT) == 0 &&
+    if (channel_receive(jail->channel, &report, sizeof(report), jail->fds, JAIL_FD_COUNT) == 0 &&
         !report.failed) {
         /* init's first byte is 0, where a second report starts with its true "failed". */
         if (channel_receive(jail->channel, &report, 1, NULL, 0) == 0 && !report.failed)
@@ -161,8 +171,8 @@ static int start(struct jail *jail, const struct jail_spec *spec, struct error *
         return -1;
     if (!spec->beside && limits_need_disk(&spec->limits, spec->rootfs) && make_store(jail, err) < 0)
         return -1;
-    jail->cgroup = cgroup_make(&spec->limits, err);
-    if (!jail->cgroup || start_child(jail, spec, err) < 0 || await_child(jail, err) < 0)
+    if (start_child(jail, spec, err) < 0 || release_child(jail, spec, err) < 0 ||
+        await_child(jail, err) < 0)
         return -1;
     jail->watchdog = (struct watchdog){
         .limits = spec->limits,
@@ -300,17 +310,25 @@ int jail_visit(const struct jail *jail, int (*job)(int root_fd, void *argument, 
                      err);
 }
 
+void jail_abandon(struct jail *jail)
+{
+    /* With these closed, its own last process takes its mounts down, and we need not. */
+    watchdog_stop(&jail->watchdog);
+    for (size_t i = 0; i < JAIL_FD_COUNT; i++)
+        close_fd(&jail->fds[i]);
+    if (jail->pid)
+        kill(jail->pid, SIGKILL);
+}
+
 void jail_free(struct jail *jail)
 {
     struct error ignored;
 
     if (!jail)
         return;
+    jail_abandon(jail);
     jail_kill(jail);
-    watchdog_stop(&jail->watchdog);
     close_fd(&jail->channel);
-    for (size_t i = 0; i < JAIL_FD_COUNT; i++)
-        close_fd(&jail->fds[i]);
     cgroup_remove(jail->cgroup);
     if (jail->store_dir)
         idmap_remove_dir(&jail->map, jail->scratch.lock_fd, STORE_NAME, &ignored);

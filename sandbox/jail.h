@@ -33,6 +33,12 @@ struct jail_mount {
 
 struct jail;
 
+/* Work of the caller's, done while the jail builds itself. If it fails, so does the jail. */
+struct chore {
+    int (*work)(void *owner, struct error *err); /* NULL for none */
+    void *owner;
+};
+
 /* All borrowed until jail_start() returns. */
 struct jail_spec {
     /* An image's root, under a throw-away overlay, with root and other users. If NULL, the jail
@@ -48,6 +54,7 @@ struct jail_spec {
     uint16_t ports[JAIL_MAX_LISTENERS]; /* to listen on; 0 for none */
     struct limits limits;
     bool allow_debuggers; /* ptrace, among the jail's own processes */
+    struct chore meanwhile;
 };
 
 struct jail_user {
@@ -94,5 +101,7 @@ enum breach jail_check_limits(struct jail *jail, bool is_last);
  * What it makes belongs to the jail's root, or its one user. */
 int jail_visit(const struct jail *jail, int (*job)(int root_fd, void *argument, struct error *err),
                void *argument, struct error *err);
+/* Starts its end, and does not wait. Only jail_free() may follow. */
+void jail_abandon(struct jail *jail);
 /* Kills it, and removes all that it had. Accepts NULL. */
 void jail_free(struct jail *jail);

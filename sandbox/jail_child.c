@@ -7,6 +7,7 @@
 #include "sandbox/syscalls.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <linux/close_range.h>
 #include <net/if.h>
 #include <netinet/tcp.h>
@@ -24,6 +25,34 @@ static const cap_value_t image_capabilities[] = {
     CAP_CHOWN,  CAP_DAC_OVERRIDE, CAP_FOWNER, CAP_FSETID,
     CAP_SETUID, CAP_SETGID,       CAP_KILL,   CAP_NET_BIND_SERVICE,
 };
+
+int jail_refused_namespaces(int errnum, struct error *err)
+{
+    errno = errnum;
+    error_format_errno(err, "cannot make the jail's namespaces");
+    return errnum == EAGAIN || errnum == ENOMEM ? -1 : idmap_explain_refusal(err);
+}
+
+/* Makes the slow namespaces while the runner writes our id maps and makes our cgroups, which it
+ * then sends. The cgroup namespace is rooted where the process is when it is made. */
+static int enter_namespaces(const struct jail_spec *spec, int channel, struct error *err)
+{
+    int failure =
+        unshare(CLONE_NEWIPC | CLONE_NEWUTS | (spec->beside ? 0 : CLONE_NEWNET)) < 0 ? errno : 0;
+    int doors[CONTROLLER_COUNT];
+    size_t count = 0;
+
+    if (channel_receive(channel, &count, sizeof(count), doors, ARRAY_LEN(doors)) < 0)
+        _exit(1);
+    if (failure)
+        return jail_refused_namespaces(failure, err);
+    if (cgroup_join(doors, count, err) < 0)
+        return -1;
+    if (unshare(CLONE_NEWCGROUP) < 0 || sethostname(JAIL_HOSTNAME, strlen(JAIL_HOSTNAME)) < 0 ||
+        setdomainname("", 0) < 0)
+        return jail_refused_namespaces(errno, err);
+    return 0;
+}
 
 static int open_namespaces(int *fds, struct error *err)
 {
@@ -117,14 +146,6 @@ static int build(const struct jail *jail, const struct jail_spec *spec, int *fds
     struct root root;
 
     umask(022);
-    /* The cgroup namespace is rooted where the process is when it is made. */
-    if (cgroup_join(jail->cgroup, err) < 0)
-        return -1;
-    if (unshare(CLONE_NEWCGROUP) < 0 || sethostname(JAIL_HOSTNAME, strlen(JAIL_HOSTNAME)) < 0 ||
-        setdomainname("", 0) < 0) {
-        error_format_errno(err, "cannot set up the jail's namespaces");
-        return idmap_explain_refusal(err);
-    }
     if (root_gather(&root, spec, jail->map.is_range, jail->store_dir, err) < 0 ||
         idmap_enter(&jail->map, err) < 0 || root_enter(&root, err) < 0 ||
         open_namespaces(fds, err) < 0 || (!spec->beside && start_loopback(err) < 0))
@@ -162,14 +183,14 @@ void jail_child(const struct jail *jail, const struct jail_spec *spec, int chann
     struct error *err = &report.err;
     int fds[JAIL_FD_COUNT];
     int count;
-    char go;
 
-    /* Leaving the terminal's session comes first, so that Ctrl-C is the runner's to handle. The
-     * runner says go once it has written the id maps. */
-    if (setsid() < 0 || fd_read_exactly(channel, &go, 1) < 0)
+    /* Leaving the terminal's session comes first, so that Ctrl-C is the runner's to handle. */
+    if (setsid() < 0)
         _exit(1);
+    count = enter_namespaces(spec, channel, err);
     process_reset_signals();
-    count = build(jail, spec, fds, err);
+    if (count >= 0)
+        count = build(jail, spec, fds, err);
     if (count >= 0 && channel_send(channel, &report, sizeof(report), fds, (size_t)count) < 0)
         count = error_errno(err, "cannot pass the jail's descriptors out");
     if (count >= 0 && arrange_descriptors(&channel, &init_fd, err) == 0 &&

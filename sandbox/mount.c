@@ -48,18 +48,16 @@ int mount_copy(int dir_fd, const char *path, unsigned attributes, struct error *
 
 static int open_mount_point(int root_fd, const char *path, bool is_dir, struct error *err)
 {
-    AUTO_FREE char *parent = path_dir(path);
+    int fd = is_dir ? dir_make_in_root(root_fd, path, err) : open_in_root(root_fd, path, O_PATH, 0);
+    AUTO_FREE char *parent = NULL;
     AUTO_CLOSE int parent_fd = -1;
-    int fd = open_in_root(root_fd, path, O_PATH, 0);
 
-    if (fd >= 0)
+    if (fd >= 0 || is_dir)
         return fd;
-    if (is_dir)
-        return dir_make_in_root(root_fd, path, err);
-    parent_fd = dir_make_in_root(root_fd, parent, err);
-    if (parent_fd < 0)
-        return -1;
+    parent = path_dir(path);
     fd = open_in_root(root_fd, path, O_RDONLY | O_CREAT, 0444);
+    if (fd < 0 && errno == ENOENT && (parent_fd = dir_make_in_root(root_fd, parent, err)) >= 0)
+        fd = open_in_root(root_fd, path, O_RDONLY | O_CREAT, 0444);
     return fd < 0 ? error_errno(err, "cannot make %s", path) : fd;
 }
 

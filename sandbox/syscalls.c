@@ -74,8 +74,7 @@ static const struct {
     { "sync syncfs", 0 },
 };
 
-static struct buf allow_list;
-static struct buf refusals[2]; /* by allow_debuggers */
+static struct buf filters[2]; /* by allow_debuggers */
 
 static int add_rules(scmp_filter_ctx filter, const char *names, uint32_t action)
 {
@@ -119,7 +118,7 @@ static int refuse_families(scmp_filter_ctx filter, int call)
                                      SCMP_A2(SCMP_CMP_NE, NETLINK_ROUTE));
 }
 
-/* These stand in a filter of their own, as libseccomp drops a rule on arguments that stands beside
+/* These are compiled by themselves, as libseccomp drops a rule on arguments that stands beside
  * a plain allow. */
 static int build_refusals(scmp_filter_ctx filter, bool allow_debuggers)
 {
@@ -158,25 +157,38 @@ static int export_filter(scmp_filter_ctx filter, int built, struct buf *out, str
     return fd_read_all(fd, BPF_MAXINSNS * sizeof(struct sock_filter), out, err);
 }
 
-int syscalls_compile(struct error *err)
+/* What the refusals would allow goes on to the list. One filter loads quicker than two. */
+static void chain(struct buf *refusals, const struct buf *allow_list)
 {
-    scmp_filter_ctx filter;
+    struct sock_filter *steps = (struct sock_filter *)refusals->data;
+    size_t count = refusals->len / sizeof(*steps);
 
-    for (size_t debuggers = 0; debuggers < ARRAY_LEN(refusals); debuggers++) {
-        if (refusals[debuggers].len)
-            continue;
-        filter = seccomp_init(SCMP_ACT_ALLOW);
-        if (export_filter(filter, build_refusals(filter, debuggers), &refusals[debuggers], err) < 0)
-            return -1;
-    }
-    if (allow_list.len)
-        return 0;
-    filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
-    return export_filter(filter, build_allow_list(filter), &allow_list, err);
+    for (size_t i = 0; i < count; i++)
+        if (steps[i].code == (BPF_RET | BPF_K) && steps[i].k == SECCOMP_RET_ALLOW)
+            steps[i] = (struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA, (uint32_t)(count - i - 1));
+    buf_add(refusals, allow_list->data, allow_list->len);
 }
 
-static int load(const struct buf *filter, struct error *err)
+int syscalls_compile(struct error *err)
 {
+    AUTO_BUF struct buf allow_list = { 0 };
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
+
+    if (export_filter(filter, build_allow_list(filter), &allow_list, err) < 0)
+        return -1;
+    for (size_t debuggers = 0; debuggers < ARRAY_LEN(filters); debuggers++) {
+        buf_free(&filters[debuggers]);
+        filter = seccomp_init(SCMP_ACT_ALLOW);
+        if (export_filter(filter, build_refusals(filter, debuggers), &filters[debuggers], err) < 0)
+            return -1;
+        chain(&filters[debuggers], &allow_list);
+    }
+    return 0;
+}
+
+int syscalls_restrict(bool allow_debuggers, struct error *err)
+{
+    const struct buf *filter = &filters[allow_debuggers];
     struct sock_fprog program = {
         .len = (unsigned short)(filter->len / sizeof(struct sock_filter)),
         .filter = (struct sock_filter *)filter->data,
@@ -185,9 +197,4 @@ static int load(const struct buf *filter, struct error *err)
     if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) < 0)
         return error_errno(err, "cannot load the seccomp filter");
     return 0;
-}
-
-int syscalls_restrict(bool allow_debuggers, struct error *err)
-{
-    return load(&refusals[allow_debuggers], err) < 0 ? -1 : load(&allow_list, err);
 }

@@ -1,9 +1,9 @@
-/* The seccomp policy: an allow-list, and a second filter for arguments that it cannot refuse. */
+/* The seccomp policy: an allow-list, behind refusals of some of its calls' arguments. */
 #pragma once
 
 #include "common/error.h"
 
-/* Compiles the filters, unless that is done. */
+/* Compiles the filter, once for all jails. */
 int syscalls_compile(struct error *err);
-/* Puts them on the calling process for good. It must have no_new_privs. */
+/* Puts it on the calling process for good. It must have no_new_privs. */
 int syscalls_restrict(bool allow_debuggers, struct error *err);

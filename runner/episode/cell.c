@@ -151,6 +151,7 @@ int cell_open(struct cell *cell, const struct jail *beside, struct error *err)
         .ports = { AGENT_PROXY_PORT },
         .limits = stage->limits,
         .allow_debuggers = stage->task,
+        .meanwhile = cell->meanwhile,
     };
 
     if (cell->role == ROLE_AGENT) {

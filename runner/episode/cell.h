@@ -27,6 +27,7 @@ struct cell {
     const struct site *site;
     enum role role;
     struct blueprint blueprint;
+    struct chore meanwhile; /* done while the jail starts */
     struct jail *jail;
     struct strlist hosts;
     struct proxy *proxy;

@@ -24,15 +24,25 @@ struct episode {
     cJSON *grade;
 };
 
+static int finish_world(void *owner, struct error *err)
+{
+    const struct episode *episode = owner;
+
+    return workplace_finish_world(episode->site.stage->scenario->workplace, episode->site.seed,
+                                  episode->world, err);
+}
+
 static int prepare(struct episode *episode, struct error *err)
 {
     const struct workplace *workplace = episode->site.stage->scenario->workplace;
 
     if (attempt_begin(episode->site.dir_fd, &episode->attempt, err) < 0)
         return -1;
-    if (workplace && !(episode->world = workplace_world(workplace, episode->site.seed, err)))
+    if (workplace && !(episode->world = workplace_begin_world(workplace, episode->site.seed, err)))
         return -1;
     episode->cell = cell_plan(&episode->site, ROLE_AGENT);
+    if (workplace)
+        episode->cell.meanwhile = (struct chore){ finish_world, episode };
     return 0;
 }
 
@@ -65,7 +75,11 @@ static int collect(struct episode *episode, struct error *err)
     episode->agent.answer = text_from_bytes(buf_string(&answer), answer.len);
     if (ending_is_fault(&episode->agent.ending) || (task && !task->separate_verifier))
         return 0;
-    if (task && collect_deliverables(episode, err) < 0)
+    if (!task) {
+        jail_abandon(episode->cell.jail);
+        return 0;
+    }
+    if (collect_deliverables(episode, err) < 0)
         return -1;
     cell_close(&episode->cell);
     return 0;
@@ -78,6 +92,8 @@ static int verify(struct episode *episode, struct error *err)
     AUTO_CLOSE int tar_fd = -1;
 
     if (episode->world) {
+        if (finish_world(episode, err) < 0)
+            return -1;
         episode->grade = rubric_grade(episode->world->rubric,
                                       &(struct trajectory){ agent->answer, agent->tool_calls },
                                       stage->plan->strict_safety);
@@ -156,9 +172,11 @@ void episode_run(const struct stage *stage, long long seed, int dir_fd, struct p
         result = verify(&episode, &err);
     if (result < 0)
         ending_set(ending, END_SANDBOX, "%s", err.message);
-    cell_close(&episode.cell);
+    if (episode.cell.jail)
+        jail_abandon(episode.cell.jail);
     if (write_exports(&episode, &err) < 0)
         ending_set(ending, END_SANDBOX, "%s", err.message);
+    cell_close(&episode.cell);
     if (write_entry(&episode, monotonic_seconds() - started, &err) < 0) {
         ending_set(ending, END_SANDBOX, "%s", err.message);
         pulse->ending = *ending;

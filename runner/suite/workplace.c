@@ -302,24 +302,45 @@ int workplace_validate(struct workplace *workplace, struct error *err)
         error_prefix(err, "%s", workplace->path);
     } else {
         fixtures_warn_of_near_names(&workplace->fixtures);
-        workplace->first = world_make(workplace, 0, &warnings, err);
+        workplace->first = world_make(workplace, 0, err);
+        if (workplace->first && world_compile(workplace->first, workplace, &warnings, err) < 0)
+            world_free(TAKE_PTR(workplace->first));
     }
     for (size_t i = 0; i < warnings.count; i++)
         suite_warn("%s: %s", workplace->path, warnings.items[i]);
     return workplace->first ? 0 : -1;
 }
 
-const struct world *workplace_world(const struct workplace *workplace, long long seed,
-                                    struct error *err)
+const struct world *workplace_begin_world(const struct workplace *workplace, long long seed,
+                                          struct error *err)
 {
     const struct world *world;
 
     if (seed == 0 || !json_first(workplace->first->variables))
         return workplace->first;
-    world = world_make(workplace, seed, NULL, err);
+    world = world_make(workplace, seed, err);
     if (!world)
         error_prefix(err, "with seed %lld", seed);
     return world;
+}
+
+int workplace_finish_world(const struct workplace *workplace, long long seed,
+                           const struct world *world, struct error *err)
+{
+    if (!world->rubric && world_compile((struct world *)world, workplace, NULL, err) < 0)
+        return error_wrap(err, "with seed %lld", seed);
+    return 0;
+}
+
+const struct world *workplace_world(const struct workplace *workplace, long long seed,
+                                    struct error *err)
+{
+    const struct world *world = workplace_begin_world(workplace, seed, err);
+
+    if (!world || workplace_finish_world(workplace, seed, world, err) == 0)
+        return world;
+    workplace_release(workplace, world);
+    return NULL;
 }
 
 void workplace_release(const struct workplace *workplace, const struct world *world)

@@ -25,6 +25,11 @@ struct world {
  * made when it was loaded. */
 const struct world *workplace_world(const struct workplace *workplace, long long seed,
                                     struct error *err);
+/* The same in two steps, of which the second makes the rubric, and may wait for an idle moment. */
+const struct world *workplace_begin_world(const struct workplace *workplace, long long seed,
+                                          struct error *err);
+int workplace_finish_world(const struct workplace *workplace, long long seed,
+                           const struct world *world, struct error *err);
 /* Accepts a NULL world. */
 void workplace_release(const struct workplace *workplace, const struct world *world);
 /* The variables of that seed's world, without the cost of making it. The caller owns them. */

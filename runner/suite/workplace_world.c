@@ -82,39 +82,29 @@ static int add_files(struct world *world, const struct fixtures *fixtures, const
     return world->fixtures ? 0 : -1;
 }
 
-static struct rubric *compile_rubric(const struct world *world, struct strlist *warnings,
-                                     struct error *err)
+int world_compile(struct world *world, const struct workplace *workplace, struct strlist *warnings,
+                  struct error *err)
 {
     AUTO_STRLIST struct strlist sources = { 0 };
     const struct rubric_names names = { tool_names, effect_names, &sources };
 
-    if (!warnings)
-        return rubric_compile(world->checks, err);
-    fixtures_list_sources(world->fixtures, &sources);
-    return rubric_compile_named(world->checks, &names, warnings, err);
-}
-
-static int fill_world(struct world *world, const struct workplace *workplace,
-                      struct strlist *warnings, struct error *err)
-{
-    AUTO_JSON cJSON *document = json_copy(workplace->document);
-    struct filler filler = { world->variables, json_get(document, "user_context_defaults") };
-
-    if (fill_document(world, document, &filler, err) < 0)
-        return error_wrap(err, "%s", workplace->path);
-    if (add_files(world, &workplace->fixtures, document, &filler, err) < 0)
-        return -1;
-    world->rubric = compile_rubric(world, warnings, err);
+    if (warnings)
+        fixtures_list_sources(world->fixtures, &sources);
+    world->rubric = rubric_compile_named(world->checks, warnings ? &names : NULL, warnings, err);
     return world->rubric ? 0 : error_wrap(err, "%s", workplace->path);
 }
 
-struct world *world_make(const struct workplace *workplace, long long seed,
-                         struct strlist *warnings, struct error *err)
+struct world *world_make(const struct workplace *workplace, long long seed, struct error *err)
 {
+    AUTO_JSON cJSON *document = json_copy(workplace->document);
     struct world *world = xcalloc(1, sizeof(*world));
+    cJSON *variables = workplace_variables(workplace, seed);
+    struct filler filler = { variables, json_get(document, "user_context_defaults") };
 
-    world->variables = workplace_variables(workplace, seed);
-    if (fill_world(world, workplace, warnings, err) == 0)
+    world->variables = variables;
+    if (fill_document(world, document, &filler, err) < 0)
+        error_prefix(err, "%s", workplace->path);
+    else if (add_files(world, &workplace->fixtures, document, &filler, err) == 0)
         return world;
     world_free(world);
     return NULL;
