@@ -13,6 +13,7 @@ static const struct command commands[] = {
     { "compare", command_compare,
       "tell whether one run scored better than another, or it is noise" },
     { "merge", command_merge, "join the slices of a run that was spread over machines" },
+    { "rank", command_rank, "apply the subnet's rules to runs: a leaderboard, and the weights" },
     { "pack", command_pack, "build, check, hash and compare packs" },
     { "check", command_check, "test a suite's scenarios against their references and cheats" },
     { "new", command_new, "write a small scenario to start from" },

@@ -38,12 +38,8 @@ static void render_episodes(struct html_page *page)
                     html_render_episode(page, run, &run->episodes[i]);
 }
 
-static void add_head(struct buf *out, const struct html_page *page)
+void html_add_head(struct buf *out, const char *title)
 {
-    AUTO_FREE char *title =
-        page->run_count > 1 ? xasprintf("%zu runs", page->run_count)
-                            : xstrdup(json_get_string(page->runs->result, "source") ?: "no skill");
-
     html_add(out,
              "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
              "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
@@ -52,11 +48,18 @@ static void add_head(struct buf *out, const struct html_page *page)
              "<title>trajrun: %s</title>\n<style>\n",
              title);
     buf_add(out, report_css, EMBEDDED_SIZE(report_css));
-    html_add(out,
-             "</style></head><body>\n<header><h1><span>trajrun</span> %s</h1><nav>"
-             "<a href=\"#scores\">Scores</a> <a href=\"#lost\">Lost points</a> "
-             "<a href=\"#episodes\">Episodes</a></nav></header><main>\n",
-             title);
+    html_add(out, "</style></head><body>\n<header><h1><span>trajrun</span> %s</h1>", title);
+}
+
+static void add_head(struct buf *out, const struct html_page *page)
+{
+    AUTO_FREE char *title =
+        page->run_count > 1 ? xasprintf("%zu runs", page->run_count)
+                            : xstrdup(json_get_string(page->runs->result, "source") ?: "no skill");
+
+    html_add_head(out, title);
+    html_add(out, "<nav><a href=\"#scores\">Scores</a> <a href=\"#lost\">Lost points</a> "
+                  "<a href=\"#episodes\">Episodes</a></nav></header><main>\n");
 }
 
 static void add_episodes(struct buf *out, const struct html_page *page)

@@ -14,3 +14,5 @@ cJSON *html_render(const char *const *folders, size_t count, struct buf *out, st
 int html_save(const char *path, const struct buf *page, struct error *err);
 /* Writes the run's own HTML_FILE. Whatever goes wrong, even a lack of memory, is only a warning. */
 void html_add_to_run(const char *folder);
+/* Appends the start of any page, with our style, as far as its title in an open <header>. */
+void html_add_head(struct buf *out, const char *title);

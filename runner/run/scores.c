@@ -9,6 +9,8 @@
 #include <math.h>
 
 #define MAX_RESULT_BYTES (256 * MIB)
+/* Half of a score's last decimal, and a little for the order of a sum. */
+#define MAX_ROUNDING 0.0000501
 
 enum { FORMAT = 1, MAX_NAME_BYTES = 1024 };
 
@@ -130,6 +132,34 @@ int scores_load(const char *path, struct scores *scores, struct error *err)
     if (check_result(&report, scores->result) < 0 || list_episodes(&report, scores) < 0)
         return error_wrap(err, "%s", file);
     return 0;
+}
+
+size_t scores_scenario_count(const struct scores *scores)
+{
+    return json_count(json_get(json_get(scores->result, "config"), "scenarios"));
+}
+
+int scores_final(const struct scores *scores, double *final_score, struct error *err)
+{
+    double repeats = json_get_number(scores->result, "repeats", NAN);
+    size_t scenarios = scores_scenario_count(scores);
+    double sum = 0;
+
+    *final_score = NAN;
+    if (!json_get_bool(scores->result, "complete"))
+        return 0;
+    if (!scores->count || (double)scores->count != repeats * (double)scenarios)
+        return error_set(err,
+                         "%s: it is marked complete, but has %zu episodes for %zu scenarios "
+                         "and %g repeats",
+                         scores->path, scores->count, scenarios, repeats);
+    for (size_t i = 0; i < scores->count; i++)
+        sum += scores->episodes[i].quality / repeats;
+    *final_score = json_get_number(json_get(scores->result, "evaluation"), "final_score", NAN);
+    if (fabs(sum - *final_score) <= MAX_ROUNDING)
+        return 0;
+    return error_set(err, "%s: its final_score is %g, but its episodes add up to %g", scores->path,
+                     *final_score, sum);
 }
 
 void scores_free(struct scores *scores)

@@ -1,4 +1,4 @@
-/* report.html in headless Chromium, driven over its DevTools pipe. */
+/* report.html and the leaderboard in headless Chromium, driven over its DevTools pipe. */
 #include "common/process.h"
 #include "tests/support/provider.h"
 #include "tests/support/suites.h"
@@ -251,10 +251,37 @@ START_TEST(each_link_reveals_its_evidence_on_any_screen)
 }
 END_TEST
 
+START_TEST(the_leaderboard_keeps_text_as_text_on_any_screen)
+{
+    const char *text = kept(json_dumps(kept_json(json_string(HOSTILE)), 0));
+
+    make_run();
+    write_text("packs.json",
+               format("{\"format\": 1, \"complete\": true, \"packs\": ["
+                      "{\"uid\": 1, \"source\": %s, \"status\": \"scored\", \"run\": \"run\"},"
+                      "{\"uid\": 2, \"status\": \"rejected\", \"error\": {\"message\": %s}}]}",
+                      text, text));
+    assert_exit(TRAJRUN("rank", ".", "--html", "board.html"), 0);
+    open_page("board.html");
+    assert_json(evaluate("[window.hit ?? 0, document.querySelectorAll('script, img, a').length,"
+                         "document.body.textContent.split('<script>').length - 1,"
+                         "document.querySelectorAll('.board > li').length]"),
+                "[0, 0, 2, 2]");
+    for (int width = 360; width <= 1280; width += 920) {
+        use_screen(width, "light");
+        assert_json(evaluate("[...document.querySelectorAll('html, .board')].every("
+                             "e => e.scrollWidth <= e.clientWidth)"),
+                    "true");
+    }
+    close_browser();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     if (!process_exists(browser_program()))
         skip_program("there is no chromium on PATH; run ./test --interop");
     tcase_add_test(tests, hostile_text_in_every_field_stays_text);
     tcase_add_test(tests, each_link_reveals_its_evidence_on_any_screen);
+    tcase_add_test(tests, the_leaderboard_keeps_text_as_text_on_any_screen);
 }

@@ -1,0 +1,362 @@
+#include "common/file.h"
+#include "common/shape.h"
+#include "common/text.h"
+#include "runner/compare/compare.h"
+#include "runner/rank/rank.h"
+#include "runner/run/folder.h"
+
+#include <math.h>
+
+#define BATCH_FILE "packs.json"
+#define DIGITS "0123456789"
+#define MAX_BLOCK 0x1p53
+#define MAX_BATCH_BYTES (64 * MIB)
+
+enum { BATCH_FORMAT = 1 };
+
+/* What one input says of one submission. It borrows. */
+struct claim {
+    long long uid;
+    long long block;
+    const char *source;
+    struct ranked_pack *pack;
+    bool is_rejected;
+    const char *error;
+};
+
+struct submission *rank_add(struct field *field, long long uid, long long block)
+{
+    struct submission *added = xcalloc(1, sizeof(*added));
+
+    *added = (struct submission){ .uid = uid,
+                                  .block = block,
+                                  .arrival = field->count,
+                                  .standing = STANDING_PENDING,
+                                  .score = NAN,
+                                  .had_to_beat = NAN,
+                                  .similarity = NAN };
+    field->submissions = array_grow(field->submissions, field->count, sizeof(struct submission *));
+    return field->submissions[field->count++] = added;
+}
+
+static bool is_same_submission(const struct submission *known, const struct claim *claim)
+{
+    if (known->pack && known->pack == claim->pack && claim->uid == RANK_NOT_GIVEN)
+        return true;
+    if (known->uid != claim->uid)
+        return false;
+    /* One validator may have failed to get the pack that another scored. */
+    return known->pack && claim->pack ? known->pack == claim->pack : known->block == claim->block;
+}
+
+static struct submission *find_submission(const struct field *field, const struct claim *claim)
+{
+    struct submission *found = NULL;
+
+    for (size_t i = 0; i < field->count; i++)
+        if (is_same_submission(field->submissions[i], claim) &&
+            (!found || field->submissions[i]->pack == claim->pack))
+            found = field->submissions[i];
+    return found;
+}
+
+static int add_claim(struct field *field, const struct claim *claim, struct error *err)
+{
+    struct submission *known = find_submission(field, claim);
+    struct submission *one = known ?: rank_add(field, claim->uid, claim->block);
+
+    if (field->count > RANK_MAX_SUBMISSIONS)
+        return error_set(err, "there are over %d submissions", RANK_MAX_SUBMISSIONS);
+    if (!one->source && claim->source)
+        one->source = xstrdup(claim->source);
+    if (claim->block != RANK_NOT_GIVEN &&
+        (one->block == RANK_NOT_GIVEN || claim->block < one->block))
+        one->block = claim->block;
+    if (!one->pack && (!known || !claim->is_rejected)) {
+        one->pack = claim->pack;
+        one->standing = claim->is_rejected ? STANDING_REJECTED : STANDING_PENDING;
+        free(one->reason);
+        one->reason = xstrdup(claim->error ?: "it has no run");
+    }
+    return 0;
+}
+
+static int check_rankable(const struct field *field, const struct scores *run, struct error *err)
+{
+    AUTO_STRLIST struct strlist differences = { 0 };
+    AUTO_FREE char *names = NULL;
+
+    if (json_get_bool(run->result, "scripted_model"))
+        return error_set(err, "%s is a reference run, whose scripted model ignores the pack",
+                         run->path);
+    if (!json_get_string(run->result, "pack_hash"))
+        return error_set(err, "%s was run with --no-skill, and has no pack to rank", run->path);
+    if (field->first.result)
+        compare_settings(&field->first, run, &differences);
+    if (!differences.count)
+        return 0;
+    names = strlist_join(&differences, "; ");
+    return error_set(err,
+                     "runs with different config_digests cannot be ranked together: %s (A) "
+                     "and %s (B) differ in %s",
+                     field->first.path, run->path, names);
+}
+
+static struct ranked_pack *read_pack(const char *folder, const char *hash, struct error *err)
+{
+    AUTO_FREE char *path = path_join(folder, "pack.json");
+    struct ranked_pack *ranked = NULL;
+    const char *kind;
+    struct pack *pack;
+    struct stat st;
+
+    if (stat(path, &st) == 0 && !S_ISREG(st.st_mode)) {
+        error_format(err, "%s is not a regular file", path);
+        return NULL;
+    }
+    /* eval --force scores a pack that is too large, which is then rejected like any other. */
+    pack = pack_load_up_to(path, MIB, &kind, err);
+    if (pack && !streq(pack->hash.hex, hash)) {
+        error_format(err, "%s is not the pack that " FOLDER_RESULT " names", path);
+    } else if (pack) {
+        ranked = xcalloc(1, sizeof(*ranked));
+        ranked->hash = pack->hash;
+        ranked->likeness = likeness_of(similarity_skill(pack));
+        ranked->is_oversized = strlen(pack->canonical) > PACK_MAX_SIZE;
+    }
+    pack_free(pack);
+    return ranked;
+}
+
+static struct ranked_pack *find_pack(struct field *field, const char *folder, const char *hash,
+                                     struct error *err)
+{
+    struct ranked_pack *pack;
+
+    for (size_t i = 0; i < field->pack_count; i++)
+        if (streq(field->packs[i]->hash.hex, hash))
+            return field->packs[i];
+    pack = read_pack(folder, hash, err);
+    if (pack) {
+        field->packs = array_grow(field->packs, field->pack_count, sizeof(struct ranked_pack *));
+        field->packs[field->pack_count++] = pack;
+    }
+    return pack;
+}
+
+static void count_run(struct field *field, struct ranked_pack *pack, const struct scores *run,
+                      double score)
+{
+    const cJSON *error = json_get(run->result, "error");
+
+    for (size_t i = 0; i < run->count; i++)
+        pack->is_forgeable |= json_get_bool(run->episodes[i].entry, "forgeable");
+    if (!isnan(score))
+        *ARRAY_PUSH(pack->scores, pack->score_count) = score;
+    else if (!pack->unfinished)
+        pack->unfinished =
+            xasprintf("its run is incomplete: %s", json_get_string(error, "kind") ?: "aborted");
+    field->is_unfinished |= isnan(score);
+}
+
+/* Counts the run for its pack, and completes the claim. hash is the one expected, or NULL. */
+static int add_run(struct field *field, const char *folder, const char *hash, struct claim claim,
+                   struct error *err)
+{
+    AUTO(scores_free) struct scores run = { 0 };
+    AUTO_FREE char *file = path_join(folder, FOLDER_RESULT);
+    AUTO_FREE char *real = realpath(file, NULL);
+    double score;
+
+    if (scores_load(folder, &run, err) < 0 || check_rankable(field, &run, err) < 0 ||
+        scores_final(&run, &score, err) < 0)
+        return -1;
+    if (hash && !streq(hash, json_get_string(run.result, "pack_hash")))
+        return error_set(err, "%s is the run of another pack than " BATCH_FILE " says", folder);
+    claim.source = claim.source ?: json_get_string(run.result, "source");
+    claim.pack = find_pack(field, folder, json_get_string(run.result, "pack_hash"), err);
+    if (!claim.pack || add_claim(field, &claim, err) < 0)
+        return -1;
+    if (!strlist_has(&claim.pack->runs, real ?: file)) {
+        strlist_add(&claim.pack->runs, real ?: file);
+        count_run(field, claim.pack, &run, score);
+    }
+    if (!field->first.result) {
+        field->first = run;
+        run = (struct scores){ 0 };
+    }
+    return 0;
+}
+
+static int check_whole(const struct shape_report *report, const cJSON *number, double most)
+{
+    if (!number || (number->valuedouble >= 0 && number->valuedouble <= most &&
+                    number->valuedouble == floor(number->valuedouble)))
+        return 0;
+    return shape_fail(report, number, "\"%s\" must be a whole number from 0 to %.0f",
+                      number->string, most);
+}
+
+static int check_item(const struct shape_report *report, const cJSON *item)
+{
+    static const struct shape_key keys[] = {
+        { "uid", cJSON_Number, true },
+        { "block", cJSON_Number, false },
+        { "pack_hash", cJSON_String, false },
+        { "source", cJSON_String, false },
+        { "status", cJSON_String, true },
+        { "run", cJSON_String, false },
+        { 0 },
+    };
+    static const char *const statuses[] = { "scored", "unscored", "rejected", NULL };
+    const char *run = json_get_string(item, "run");
+
+    if (shape_expect_members(report, item, "a pack's entry", keys) < 0 ||
+        shape_expect_name(report, json_get(item, "status"), "status", statuses) < 0 ||
+        check_whole(report, json_get(item, "uid"), RANK_MAX_UID) < 0 ||
+        check_whole(report, shape_get(item, "block"), MAX_BLOCK) < 0)
+        return -1;
+    if (run ? !path_is_plain(run) : streq(json_get_string(item, "status"), "scored"))
+        return shape_fail(report, item, "\"run\" must name a folder beside this file");
+    return 0;
+}
+
+static int check_batch(const cJSON *batch, struct error *err)
+{
+    static const struct shape_key keys[] = {
+        { "format", cJSON_Number, true },
+        { "complete", SHAPE_BOOL, true },
+        { "packs", cJSON_Array, true },
+        { 0 },
+    };
+    struct shape_report report = { .err = err };
+
+    if (shape_expect_members(&report, batch, "a list of packs", keys) < 0)
+        return -1;
+    if (json_get_number(batch, "format", 0) != BATCH_FORMAT)
+        return shape_fail(&report, json_get(batch, "format"),
+                          "this version of trajrun reads only format %d", BATCH_FORMAT);
+    JSON_EACH(item, json_get(batch, "packs"))
+        if (check_item(&report, item) < 0)
+            return -1;
+    return 0;
+}
+
+static int add_item(struct field *field, const char *dir, const cJSON *item, struct error *err)
+{
+    const char *status = json_get_string(item, "status");
+    const char *name = json_get_string(item, "run");
+    AUTO_FREE char *folder = path_join(dir, name ?: ".");
+    AUTO_FREE char *result = path_join(folder, FOLDER_RESULT);
+    struct claim claim = {
+        .uid = (long long)json_get_number(item, "uid", 0),
+        .block = (long long)json_get_number(item, "block", RANK_NOT_GIVEN),
+        .source = json_get_string(item, "source"),
+        .is_rejected = streq(status, "rejected"),
+        .error = json_get_string(json_get(item, "error"), "message"),
+    };
+
+    if (streq(status, "scored") || (name && !claim.is_rejected && file_exists(AT_FDCWD, result)))
+        return add_run(field, folder, json_get_string(item, "pack_hash"), claim, err);
+    field->is_unfinished |= !claim.is_rejected;
+    return add_claim(field, &claim, err);
+}
+
+static int add_batch(struct field *field, const char *dir, struct error *err)
+{
+    AUTO_FREE char *path = path_join(dir, BATCH_FILE);
+    AUTO_JSON cJSON *batch = json_read_file(AT_FDCWD, path, MAX_BATCH_BYTES, JSON_UNIQUE_KEYS, err);
+
+    if (!batch)
+        return -1;
+    if (check_batch(batch, err) < 0)
+        return error_wrap(err, "%s", path);
+    field->is_unfinished |= !json_get_bool(batch, "complete");
+    JSON_EACH(item, json_get(batch, "packs"))
+        if (add_item(field, dir, item, err) < 0)
+            return -1;
+    return 0;
+}
+
+const char *rank_input_path(const char *input)
+{
+    const char *at = input + strspn(input, DIGITS);
+
+    if (at > input && *at == '@' && strspn(at + 1, DIGITS))
+        at += 1 + strspn(at + 1, DIGITS);
+    return at > input && *at == '=' ? at + 1 : input;
+}
+
+static int read_label(const char *input, struct claim *claim, struct error *err)
+{
+    char *end;
+
+    claim->uid = strtoll(input, &end, 10);
+    if (*end == '@')
+        claim->block = strtoll(end + 1, NULL, 10);
+    if (claim->uid > RANK_MAX_UID || claim->block > (long long)MAX_BLOCK)
+        return error_set(err, "%s: a uid is at most %d, and a block at most 2^53", input,
+                         RANK_MAX_UID);
+    return 0;
+}
+
+/* The folder that path is, or whose result.json or packs.json it is. The caller frees it. */
+static char *folder_of(const char *path, struct error *err)
+{
+    if (dir_exists(AT_FDCWD, path))
+        return xstrdup(path);
+    if (streq(path_base(path), FOLDER_RESULT) || streq(path_base(path), BATCH_FILE))
+        return path_dir(path);
+    error_format(err,
+                 "\"%s\" is no folder; give RUN, UID=RUN, UID@BLOCK=RUN or the -o of eval --packs",
+                 path);
+    return NULL;
+}
+
+static int add_input(struct field *field, const char *input, bool takes_bare_runs,
+                     struct error *err)
+{
+    const char *path = rank_input_path(input);
+    AUTO_FREE char *folder = folder_of(path, err);
+    AUTO_FREE char *batch = folder ? path_join(folder, BATCH_FILE) : NULL;
+    struct claim claim = { .uid = RANK_NOT_GIVEN, .block = RANK_NOT_GIVEN };
+
+    if (!folder || (path != input && read_label(input, &claim, err) < 0))
+        return -1;
+    if (!file_exists(AT_FDCWD, batch))
+        return (path == input) == takes_bare_runs ? add_run(field, folder, NULL, claim, err) : 0;
+    if (path != input)
+        return error_set(err, "%s: its " BATCH_FILE " gives the uids, so leave out the label",
+                         input);
+    return takes_bare_runs ? 0 : add_batch(field, folder, err);
+}
+
+int rank_gather(struct field *field, const struct strlist *inputs, struct error *err)
+{
+    /* Runs with no uid go last, to join any submission that has their pack. */
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t i = 0; i < inputs->count; i++)
+            if (add_input(field, inputs->items[i], pass == 1, err) < 0)
+                return -1;
+    return 0;
+}
+
+void rank_free(struct field *field)
+{
+    for (size_t i = 0; i < field->pack_count; i++) {
+        likeness_free(&field->packs[i]->likeness);
+        strlist_free(&field->packs[i]->runs);
+        free(field->packs[i]->scores);
+        free(field->packs[i]->unfinished);
+        free(field->packs[i]);
+    }
+    for (size_t i = 0; i < field->count; i++) {
+        free(field->submissions[i]->source);
+        free(field->submissions[i]->reason);
+        free(field->submissions[i]);
+    }
+    free(field->packs);
+    free(field->submissions);
+    scores_free(&field->first);
+    *field = (struct field){ 0 };
+}
