@@ -6,8 +6,10 @@
 #include "runner/cli/outputs.h"
 #include "runner/cli/run_flags.h"
 #include "runner/report/events.h"
+#include "runner/report/metrics.h"
 #include "runner/report/table.h"
 #include "runner/report/terminal.h"
+#include "runner/run/batch.h"
 #include "runner/run/run.h"
 
 #include <math.h>
@@ -18,10 +20,12 @@ struct options {
     struct run_options run;
     const char *pack_flag;
     const char *skill_md_flag;
+    const char *packs;
     bool no_skill;
     const char *shard;
     const char *json;
     const char *events;
+    const char *metrics;
     const char *log_level;
 };
 
@@ -36,8 +40,11 @@ static const struct flag flags[] = {
     HEADING("What to run"),
     { "--pack", "F", FLAG_STRING, OPTION(pack_flag), "the same as PACK" },
     { "--skill-md", "F", FLAG_STRING, OPTION(skill_md_flag), "the same as PACK" },
+    { "--packs", "LIST", FLAG_STRING, OPTION(packs), "many packs: JSON Lines of uid, pack, and perhaps hash and block" },
     { "--no-skill", NULL, FLAG_SWITCH, OPTION(no_skill), "no pack: the baseline" },
     { "--hash", "H", FLAG_STRING, RUN_OPTION(hash), "refuse any other pack" },
+    { "--pack-host", "HOST", FLAG_LIST, RUN_OPTION(fetch.private_hosts), "let a pack's URL lead to this loopback or private HOST; repeatable" },
+    { "--fetch-timeout", "S", FLAG_NUMBER, RUN_OPTION(fetch.seconds), "for downloading a pack (30)", 0.01, MAX_SECONDS },
     { "--force", NULL, FLAG_SWITCH, RUN_OPTION(force), "score a pack of up to four times the size limit" },
     SUITE_FLAG,
     { "--scenario", "GLOB", FLAG_LIST, RUN_OPTION(scenarios), "only those that match; repeatable" },
@@ -56,6 +63,7 @@ static const struct flag flags[] = {
     { "--resume", NULL, FLAG_SWITCH, RUN_OPTION(resume), "keep the scored episodes in -o DIR, and run the rest" },
     { "--json", "F", FLAG_STRING, OPTION(json), "result.json again; - is standard output, in place of the table" },
     { "--events", "F", FLAG_STRING, OPTION(events), "JSON Lines as episodes start and end: a file, FIFO, /dev/fd/N or -" },
+    { "--metrics", "F", FLAG_STRING, OPTION(metrics), "Prometheus text for node_exporter, kept up to date" },
     { "--log-level", "LEVEL", FLAG_STRING, OPTION(log_level), "DEBUG or INFO (the default), WARNING, ERROR" },
     HEADING("Model"),
     PROVIDER_FLAGS,
@@ -89,22 +97,29 @@ static const struct usage usage = {
     .operands = "PACK",
     .about =
         "Scores a pack: a SKILL.md, a pack's JSON, a skill folder, or a tar or zip of one.\n"
-        "PACK is a path, or - for standard input.\n"
+        "PACK is a path, an HTTP or HTTPS URL, or - for standard input.\n"
         "Exits with 0 if it qualified, 1 if not, 2 for bad usage or a bad suite, 3 if there is\n"
-        "no score through no fault of the pack, and 4 if the pack is rejected.",
-    .max_operands = 1,
+        "no score through no fault of the pack, and 4 if the pack is rejected.\n"
+        "With --packs it exits with 3 if any pack is unscored, and else with 0.",
+    .max_operands = SIZE_MAX, /* so that no message quotes a URL */
     .flags = flags,
 };
 
 static int choose_pack(struct options *options, const struct strlist *operands, struct error *err)
 {
     const char *operand = operands->count ? operands->items[0] : NULL;
-    int count = !!operand + !!options->pack_flag + !!options->skill_md_flag + options->no_skill;
+    int count = !!operand + !!options->pack_flag + !!options->skill_md_flag + !!options->packs +
+                options->no_skill;
 
+    if (operands->count > 1)
+        return error_set(err, "unexpected argument \"%s\" (see trajrun eval --help)",
+                         fetch_is_url(operands->items[1]) ? "URL" : operands->items[1]);
     if (count == 0)
         return error_set(err, "name a pack to score, or give --no-skill (see trajrun eval --help)");
     if (count > 1)
-        return error_set(err, "give only one of PACK, --pack, --skill-md and --no-skill");
+        return error_set(err, "give only one of PACK, --pack, --skill-md, --packs and --no-skill");
+    if (options->packs && (options->run.hash || options->shard || !isnan(options->run.must_beat)))
+        return error_set(err, "--hash, --shard and --must-beat are for one pack, not for --packs");
     options->run.pack = operand ?: options->pack_flag ?: options->skill_md_flag;
     return 0;
 }
@@ -144,7 +159,7 @@ static bool events_go_to_stdout(const struct options *options)
 static int check_output(const struct options *options, const struct strlist *operands,
                         const char *flag, const char *path, struct error *err)
 {
-    const char *named[] = { options->pack_flag, options->skill_md_flag,
+    const char *named[] = { options->packs, options->pack_flag, options->skill_md_flag,
                             options->run.env_file ?: MODEL_DEFAULT_ENV_FILE,
                             operands->count ? operands->items[0] : NULL };
     AUTO_STRLIST struct strlist inputs = { 0 };
@@ -170,9 +185,23 @@ static int open_events(const struct options *options, const struct strlist *oper
     return *events ? 0 : -1;
 }
 
+static int open_metrics(const struct options *options, const struct strlist *operands,
+                        struct metrics **metrics, struct error *err)
+{
+    if (!options->metrics)
+        return 0;
+    if (outputs_are_same(options->metrics, options->json) ||
+        outputs_are_same(options->metrics, options->events))
+        return error_set(err, "--metrics %s: another flag writes there too", options->metrics);
+    if (check_output(options, operands, "--metrics", options->metrics, err) < 0)
+        return -1;
+    *metrics = metrics_open(options->metrics, err);
+    return *metrics ? 0 : -1;
+}
+
 static void say_reference_is_no_measure(const struct run_options *options)
 {
-    AUTO_FREE char *pack = terminal_quote(options->pack ?: "--no-skill");
+    AUTO_FREE char *pack = terminal_quote(options->pack && fetch_is_url(options->pack) ? "PACK" : options->pack ?: "--no-skill");
     AUTO_FREE char *suite = options->suite ? terminal_quote(options->suite) : xstrdup("");
 
     log_info("\nThis does not measure the skill: --model reference is a script that plays each\n"
@@ -187,7 +216,7 @@ static int report(const struct options *options, const struct folder *folder, co
     struct error err = { 0 };
 
     if (!cli_json_is_stdout(options->json) && !events_go_to_stdout(options))
-        table_print(result);
+        (options->packs ? table_print_packs : table_print)(result);
     log_info("The run is in %s", folder->path);
     if (cli_write_json(options->json, result, &err) < 0) {
         log_error("--json: %s", err.message);
@@ -205,33 +234,61 @@ static int report(const struct options *options, const struct folder *folder, co
                   json_get_number(json_get(result, "must_beat"), "best_possible", 0));
         return EXIT_FAILED;
     }
-    if (options->shard)
+    if (options->shard || options->packs)
         return EXIT_OK;
     if (json_get_bool(result, "scripted_model"))
         say_reference_is_no_measure(&options->run);
     return json_get_bool(json_get(result, "evaluation"), "qualified") ? EXIT_OK : EXIT_FAILED;
 }
 
-static int score(const struct options *options, struct events *events)
+static cJSON *run_one(const struct options *options, struct setup *setup, struct folder *folder,
+                      struct failure *failure)
+{
+    if (folder_check(options->run.output, options->run.resume, &failure->err) < 0 ||
+        setup_load(setup, &options->run, failure) < 0)
+        return NULL;
+    return run_execute(setup, folder, failure);
+}
+
+static cJSON *run_many(const struct options *options, struct setup *setup, struct folder *folder,
+                       struct failure *failure)
+{
+    AUTO(pack_list_free) struct pack_list list = { 0 };
+
+    if (fetch_is_url(options->packs)) {
+        error_format(&failure->err, "--packs takes a file that lists packs, not a URL");
+        return NULL;
+    }
+    if (folder_check_for_packs(options->run.output, options->run.resume, &failure->err) < 0 ||
+        pack_list_read(options->packs, &list, &failure->err) < 0 ||
+        setup_load(setup, &options->run, failure) < 0)
+        return NULL;
+    return batch_execute(setup, &list, folder, failure);
+}
+
+static int score(const struct options *options, struct events *events, struct metrics *metrics)
 {
     AUTO(folder_close) struct folder folder = { 0 };
-    AUTO_SETUP struct setup setup = { .events = events };
-    AUTO_JSON cJSON *result = NULL;
+    AUTO_SETUP struct setup setup = { .events = events, .metrics = metrics };
     struct failure failure = { "usage" };
+    AUTO_JSON cJSON *result =
+        (options->packs ? run_many : run_one)(options, &setup, &folder, &failure);
 
-    if (folder_check(options->run.output, options->run.resume, &failure.err) < 0 ||
-        setup_load(&setup, &options->run, &failure) < 0 ||
-        !(result = run_execute(&setup, &folder, &failure)))
-        return cli_fail(options->json, failure.kind, &failure.err);
-    return report(options, &folder, result);
+    if (result)
+        return report(options, &folder, result);
+    if (!options->packs && !streq(failure.kind, "usage") && !streq(failure.kind, "suite"))
+        metrics_count_pack(metrics, streq(failure.kind, "pack") ? "rejected" : "unscored");
+    return cli_fail(options->json, failure.kind, &failure.err);
 }
 
 static int evaluate(struct options *options, int argc, char **argv)
 {
     AUTO_STRLIST struct strlist operands = { 0 };
     AUTO(events_close) struct events *events = NULL;
+    struct metrics *metrics = NULL;
     struct error err = { 0 };
     int parsed = args_parse(&usage, argc, argv, options, &operands, &err);
+    int status;
 
     if (parsed > 0)
         return EXIT_OK;
@@ -240,10 +297,12 @@ static int evaluate(struct options *options, int argc, char **argv)
         return cli_fail(NULL, "usage", &err);
     if (open_events(options, &operands, &events, &err) < 0 || parsed < 0 ||
         set_log_level(options, &err) < 0 || choose_pack(options, &operands, &err) < 0 ||
-        choose_shard(options, &err) < 0)
+        choose_shard(options, &err) < 0 || open_metrics(options, &operands, &metrics, &err) < 0)
         return cli_fail(options->json, "usage", &err);
     options->run.writes_report = true;
-    return score(options, events);
+    status = score(options, events, metrics);
+    metrics_close(metrics, status);
+    return status;
 }
 
 int command_eval(int argc, char **argv)

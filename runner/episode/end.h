@@ -24,6 +24,7 @@ enum end {
     END_RUN_BUDGET,
     END_INTERNAL,
     END_SKIPPED,
+    END_COUNT,
 };
 
 /* As result.json spells it. */

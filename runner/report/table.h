@@ -5,3 +5,5 @@
 
 /* Prints to standard output. */
 void table_print(const cJSON *result);
+/* The same for the packs.json of eval --packs. */
+void table_print_packs(const cJSON *index);

@@ -2,23 +2,37 @@
 
 #include "common/file.h"
 #include "runner/episode/entry.h"
+#include "runner/run/source.h"
 
 #include <errno.h>
 #include <sys/file.h>
 #include <time.h>
 #include <unistd.h>
 
-/* A run that is killed before its result.json is in place leaves only that file's draft. */
-static bool holds_anything(const struct strlist *names)
+/* record is the file that a run writes first: FOLDER_RESULT or FOLDER_INDEX. One that is killed
+ * before that is in place leaves only its draft. */
+static bool holds_anything(const struct strlist *names, const char *record)
 {
+    AUTO_FREE char *prefix = xasprintf("%s.", record);
+
     for (size_t i = 0; i < names->count; i++)
-        if (!starts_with(names->items[i], FOLDER_RESULT ".") ||
-            !ends_with(names->items[i], ".part"))
+        if (!starts_with(names->items[i], prefix) || !ends_with(names->items[i], ".part"))
             return true;
     return false;
 }
 
-int folder_check(const char *path, bool resume, struct error *err)
+static const char *why_in_use(const struct strlist *names, const char *record)
+{
+    if (strlist_has(names, record))
+        return "an earlier run is never overwritten; name a new one, or add --resume";
+    if (strlist_has(names, FOLDER_INDEX))
+        return "holds the runs of --packs; name a new one";
+    if (strlist_has(names, FOLDER_RESULT))
+        return "holds the run of a single pack; name a new one";
+    return "holds no run; name a new or empty one";
+}
+
+static int check(const char *path, bool resume, const char *record, struct error *err)
 {
     AUTO_STRLIST struct strlist names = { 0 };
 
@@ -28,15 +42,23 @@ int folder_check(const char *path, bool resume, struct error *err)
         return 0;
     if (dir_list(AT_FDCWD, path, &names, err) < 0)
         return err->errnum == ENOENT ? 0 : error_wrap(err, "-o");
-    if (!holds_anything(&names) || (resume && strlist_has(&names, FOLDER_RESULT)))
+    if (!holds_anything(&names, record) || (resume && strlist_has(&names, record)))
         return 0;
     return error_set(err, "-o %s: the folder is not empty, and %s", path,
-                     strlist_has(&names, FOLDER_RESULT)
-                         ? "an earlier run is never overwritten; name a new one, or add --resume"
-                         : "holds no run; name a new or empty one");
+                     why_in_use(&names, record));
 }
 
-static char *make_new_folder(const char *pack_hash, struct error *err)
+int folder_check(const char *path, bool resume, struct error *err)
+{
+    return check(path, resume, FOLDER_RESULT, err);
+}
+
+int folder_check_for_packs(const char *path, bool resume, struct error *err)
+{
+    return check(path, resume, FOLDER_INDEX, err);
+}
+
+static char *make_new_folder(const char *label, struct error *err)
 {
     time_t now = time(NULL);
     struct tm utc;
@@ -47,8 +69,7 @@ static char *make_new_folder(const char *pack_hash, struct error *err)
     strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", gmtime_r(&now, &utc));
     for (int count = 1;; count++) {
         AUTO_FREE char *suffix = count > 1 ? xasprintf("-%d", count) : xstrdup("");
-        AUTO_FREE char *path = xasprintf(FOLDER_DEFAULT_PARENT "/%s-%.8s%s", stamp,
-                                         pack_hash ? pack_hash : "no-skill", suffix);
+        AUTO_FREE char *path = xasprintf(FOLDER_DEFAULT_PARENT "/%s-%.8s%s", stamp, label, suffix);
 
         if (mkdir(path, 0777) == 0)
             return TAKE_PTR(path);
@@ -60,9 +81,9 @@ static char *make_new_folder(const char *pack_hash, struct error *err)
 }
 
 /* The workers of a run that was just killed hold its lock for a moment longer. */
-static bool take_lock(int fd)
+static bool take_lock(int fd, int how)
 {
-    for (int tries = 0; flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK; tries++) {
+    for (int tries = 0; flock(fd, how | LOCK_NB) < 0 && errno == EWOULDBLOCK; tries++) {
         if (tries == 100)
             return false;
         usleep(20000);
@@ -70,20 +91,44 @@ static bool take_lock(int fd)
     return true;
 }
 
-int folder_open(struct folder *folder, const char *path, bool resume, const char *pack_hash,
-                struct error *err)
+/* eval --packs locks its own folder and not each run's, or it would run out of descriptors. */
+static int open_outer(const char *path, int fd)
 {
-    AUTO_FREE char *own = path ? xstrdup(path) : make_new_folder(pack_hash, err);
+    AUTO_FREE char *real = realpath(path, NULL);
+    struct error ignored;
+
+    if (!real || !source_is_hash(path_base(real)) || !file_exists(fd, "../" FOLDER_INDEX))
+        return -1;
+    return dir_open(fd, "..", &ignored);
+}
+
+static int take(struct folder *folder, const char *path, bool resume, const char *label,
+                const char *record, struct error *err)
+{
+    AUTO_FREE char *own = path ? xstrdup(path) : make_new_folder(label, err);
+    AUTO_CLOSE int outer_fd = -1;
     AUTO_CLOSE int fd = -1;
 
     if (!own || dir_make(AT_FDCWD, own, 0777, err) < 0 || (fd = dir_open(AT_FDCWD, own, err)) < 0)
         return -1;
-    if (!take_lock(fd))
+    outer_fd = open_outer(own, fd);
+    if (!take_lock(fd, LOCK_EX) || (outer_fd >= 0 && !take_lock(outer_fd, LOCK_SH)))
         return error_set(err, "-o %s: another run is using the folder", own);
-    if (folder_check(own, resume, err) < 0)
+    if (check(own, resume, record, err) < 0)
         return -1;
-    *folder = (struct folder){ TAKE_PTR(own), TAKE_FD(fd) };
+    *folder = (struct folder){ TAKE_PTR(own), TAKE_FD(fd), TAKE_FD(outer_fd) };
     return 0;
+}
+
+int folder_open(struct folder *folder, const char *path, bool resume, const char *pack_hash,
+                struct error *err)
+{
+    return take(folder, path, resume, pack_hash ?: "no-skill", FOLDER_RESULT, err);
+}
+
+int folder_open_for_packs(struct folder *folder, const char *path, bool resume, struct error *err)
+{
+    return take(folder, path, resume, "packs", FOLDER_INDEX, err);
 }
 
 char *folder_episode_path(const char *scenario, long long seed)
@@ -102,7 +147,9 @@ cJSON *folder_read_entry(int run_fd, const char *scenario, long long seed)
 
 void folder_close(struct folder *folder)
 {
-    if (folder->path)
+    if (folder->path) {
         close_fd(&folder->fd);
+        close_fd(&folder->outer_fd);
+    }
     free(TAKE_PTR(folder->path));
 }

@@ -6,10 +6,13 @@
 #define FOLDER_DEFAULT_PARENT "runs"
 #define FOLDER_RESULT "result.json"
 #define FOLDER_PACK "pack.json"
+/* In place of those, in a folder of many runs. */
+#define FOLDER_INDEX "packs.json"
 
 struct folder {
     char *path;
-    int fd; /* locked; valid if path is set */
+    int fd;       /* locked; valid if path is set */
+    int outer_fd; /* the same for the folder of many runs that it is in; -1 if it is in none */
 };
 
 /* Says, without making anything, whether -o path could be used. */
@@ -18,6 +21,9 @@ int folder_check(const char *path, bool resume, struct error *err);
  * time and pack_hash, which may be NULL. */
 int folder_open(struct folder *folder, const char *path, bool resume, const char *pack_hash,
                 struct error *err);
+/* The same two for a folder of many runs. */
+int folder_check_for_packs(const char *path, bool resume, struct error *err);
+int folder_open_for_packs(struct folder *folder, const char *path, bool resume, struct error *err);
 /* The episode's folder, relative to the run's. The caller frees it. */
 char *folder_episode_path(const char *scenario, long long seed);
 /* The episode's stored entry, which the caller owns, or NULL if it has none. */

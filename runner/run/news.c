@@ -1,20 +1,29 @@
 #include "runner/run/news.h"
 
 #include "runner/report/events.h"
+#include "runner/report/metrics.h"
 #include "runner/report/progress.h"
+
+static bool is_alone(const struct pack_run *run)
+{
+    return streq(run->name, ".");
+}
 
 struct news news_open(const struct setup *setup)
 {
+    metrics_describe(setup->metrics, setup->plan.model.model, agent_label(setup->agent));
     return (struct news){ setup, progress_new(setup->suite, setup->options->is_quiet) };
 }
 
 void news_episode_kept(struct news *news, size_t slot, const cJSON *entry)
 {
+    metrics_episode_kept(news->setup->metrics);
     progress_episode_kept(news->progress, slot_scenario(news->setup, slot), entry);
 }
 
 void news_episode_expected(struct news *news, size_t slot)
 {
+    metrics_episode_expected(news->setup->metrics);
     progress_episode_expected(news->progress, slot_scenario(news->setup, slot));
 }
 
@@ -57,6 +66,7 @@ void news_episode_started(struct news *news, struct pack_run *run, size_t slot)
 {
     news_run_started(news, run);
     run->states[slot] = SLOT_RUNNING;
+    metrics_episode_started(news->setup->metrics);
     send_episode_event(run, "episode_started", slot, NULL);
 }
 
@@ -79,14 +89,21 @@ void news_episode_done(struct news *news, const struct pack_run *run, size_t slo
                        const cJSON *entry)
 {
     progress_episode_ended(news->progress, slot_scenario(news->setup, slot),
-                           streq(run->name, ".") ? NULL : run->pack_hash, entry);
+                           is_alone(run) ? NULL : run->pack_hash, entry);
+    metrics_episode_done(news->setup->metrics, entry);
     send_episode_event(run, "episode_done", slot, entry);
+}
+
+void news_flush_files(struct news *news)
+{
+    events_flush(news->setup->events);
+    metrics_flush(news->setup->metrics);
 }
 
 void news_flush(struct news *news)
 {
     progress_draw(news->progress);
-    events_flush(news->setup->events);
+    news_flush_files(news);
 }
 
 void news_close(struct news *news)
@@ -100,6 +117,7 @@ void news_run_done(struct news *news, struct pack_run *run, const cJSON *result)
     cJSON *event;
 
     news_run_started(news, run);
+    metrics_run_done(news->setup->metrics, result, is_alone(run));
     event = event_about_pack("run_done", run->pack_hash);
     for (size_t i = 0; i < ARRAY_LEN(keys); i++)
         if (json_get(result, keys[i]))

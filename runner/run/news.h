@@ -1,4 +1,4 @@
-/* Tells all who follow a run what happens in it: the terminal and --events. */
+/* Tells all who follow a run what happens in it: the terminal, --events and --metrics. */
 #pragma once
 
 #include "runner/run/pack_run.h"
@@ -22,7 +22,9 @@ void news_episode_running(struct news *news, struct pack_run *run, size_t slot,
                           const struct pulse *pulse);
 void news_episode_done(struct news *news, const struct pack_run *run, size_t slot,
                        const cJSON *entry);
-/* Call now and then, after news_episode_running() for each episode that is. */
+void news_flush_files(struct news *news);
+/* The same, and the terminal. Call it now and then, after news_episode_running() for each episode
+ * that is. */
 void news_flush(struct news *news);
 /* No episode is running or will be. Only news_run_done() and news_run_started() may follow. */
 void news_close(struct news *news);

@@ -5,6 +5,7 @@
 struct run_options run_options_default(void)
 {
     return (struct run_options){
+        .fetch.seconds = 30,
         .repeats = 1,
         .must_beat = NAN,
         .temperature = NAN,
@@ -21,6 +22,7 @@ struct run_options run_options_default(void)
 
 void run_options_free(struct run_options *options)
 {
+    strlist_free(&options->fetch.private_hosts);
     strlist_free(&options->scenarios);
     strlist_free(&options->images.substitutes);
     strlist_free(&options->agent_hosts);

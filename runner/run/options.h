@@ -2,12 +2,14 @@
 #pragma once
 
 #include "runner/agent/agent.h"
+#include "runner/pack/fetch.h"
 #include "runner/run/shard.h"
 #include "sandbox/image/image.h"
 
 struct run_options {
     const char *pack; /* NULL for the baseline */
     const char *hash;
+    struct fetch_policy fetch;
     bool force; /* take a pack that is over the size limit */
     const char *suite;
     struct strlist scenarios;

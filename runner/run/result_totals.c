@@ -29,7 +29,7 @@ static struct tally tally_scenario(const cJSON *settings, size_t repeats, const 
         const cJSON *entry = *cursor;
         const cJSON *usage;
 
-        if (streq(json_get_string(entry, "scenario"), settings->string))
+        if (entry && streq(json_get_string(entry, "scenario"), settings->string))
             *cursor = entry->next;
         else
             entry = NULL;

@@ -56,7 +56,7 @@ static void conclude(struct supervisor *supervisor, struct pack_run *run)
     if (supervisor->setup->options->writes_report)
         html_add_to_run(path);
     news_run_done(&supervisor->news, run, result);
-    schedule->concluded(schedule->owner, (size_t)(run - schedule->runs), &result);
+    schedule->concluded(schedule->owner, &result);
     json_free(&result);
     pack_run_free(run);
     malloc_trim(0);
@@ -210,6 +210,7 @@ void run_schedule(const struct schedule *schedule)
         news_run_started(&supervisor.news, schedule->runs);
         check_for_halt(&supervisor, schedule->runs);
     }
+    news_flush_files(&supervisor.news);
     for (size_t i = 0; i < schedule->count; i++)
         conclude_if_done(&supervisor, &schedule->runs[i]);
     malloc_trim(0);
@@ -230,9 +231,8 @@ const char *run_folder_fault(const struct error *err)
     return err->errnum == ENOSPC || err->errnum == EDQUOT ? "sandbox" : "usage";
 }
 
-static void keep_result(void *owner, size_t run, cJSON **result)
+static void keep_result(void *owner, cJSON **result)
 {
-    (void)run;
     *(cJSON **)owner = TAKE_PTR(*result);
 }
 

@@ -10,7 +10,7 @@ struct schedule {
     struct pack_run *runs; /* claimed; each is freed as it concludes */
     size_t count;
     /* Called once for each run, with its result. To keep that, set *result to NULL. */
-    void (*concluded)(void *owner, size_t run, cJSON **result);
+    void (*concluded)(void *owner, cJSON **result);
     void *owner;
 };
 

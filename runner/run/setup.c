@@ -63,7 +63,8 @@ static int check_usage(struct setup *setup, struct error *err)
         return error_set(err, "--hash needs a pack");
     if (options->hash && !source_is_hash(options->hash))
         return error_set(err, "--hash takes the 64 hexadecimal digits that \"pack hash\" prints");
-    if (check_hosts("--agent-host", &options->agent_hosts, err) < 0 ||
+    if (fetch_check_policy(&options->fetch, err) < 0 ||
+        check_hosts("--agent-host", &options->agent_hosts, err) < 0 ||
         check_hosts("--verifier-host", &options->verifier_hosts, err) < 0 ||
         image_policy_check(&options->images, err) < 0)
         return -1;

@@ -18,8 +18,10 @@ struct setup {
     struct subnet subnet; /* zeroed without --subnet */
     size_t jobs;          /* 0: as many as the machine can hold */
     struct plan plan;
-    struct stage *stages;  /* one for each of the suite's scenarios */
-    struct events *events; /* the caller's, to set if it has any */
+    struct stage *stages; /* one for each of the suite's scenarios */
+    /* The caller's, to set if it has them. */
+    struct events *events;
+    struct metrics *metrics;
 };
 
 #define AUTO_SETUP AUTO(setup_free)

@@ -10,7 +10,8 @@
 
 const char *source_name(const char *where, const char *hash)
 {
-    (void)hash;
+    if (fetch_is_url(where))
+        return hash ?: "the pack";
     return streq(where, "-") ? "standard input" : where;
 }
 
@@ -29,16 +30,43 @@ static int read_input(struct buf *bytes, struct failure *failure)
     return -1;
 }
 
+/* With no hash to give it away, a file's page or a login form would be scored as a skill. */
+static bool is_web_page(const struct buf *bytes)
+{
+    const char *text = buf_string(bytes) + strspn(buf_string(bytes), " \t\r\n");
+
+    return strncasecmp(text, "<!doctype html", strlen("<!doctype html")) == 0 ||
+           strncasecmp(text, "<html", strlen("<html")) == 0;
+}
+
+static int download(const char *url, const char *hash, const struct run_options *options,
+                    struct buf *bytes, struct failure *failure)
+{
+    failure->kind = "usage";
+    if (fetch_check_url(url, &failure->err) < 0)
+        return -1;
+    if (fetch_url(url, &options->fetch, bytes, &failure->err) < 0) {
+        failure->kind = failure->err.errnum == EFBIG ? "pack" : "fetch";
+        return -1;
+    }
+    failure->kind = "pack";
+    if (!hash && is_web_page(bytes))
+        return error_set(&failure->err, "the server sent a web page; give the URL of the raw file");
+    return 0;
+}
+
 static struct pack *read_pack(const char *where, const char *hash,
                               const struct run_options *options, struct failure *failure)
 {
     size_t max_size = options->force ? SOURCE_FORCED_MAX_SIZE : PACK_MAX_SIZE;
     AUTO_BUF struct buf bytes = { 0 };
+    bool is_url = fetch_is_url(where);
     struct pack *pack = NULL;
 
-    if (!streq(where, "-"))
+    if (!is_url && !streq(where, "-"))
         return pack_load_up_to(where, max_size, &failure->kind, &failure->err);
-    if (read_input(&bytes, failure) == 0) {
+    if ((is_url ? download(where, hash, options, &bytes, failure) : read_input(&bytes, failure)) ==
+        0) {
         failure->kind = "pack";
         pack = pack_from_bytes(&bytes, max_size, &failure->err);
     }
@@ -51,8 +79,8 @@ static int check_pack(const struct pack *pack, const char *name, const char *has
                       const struct run_options *options, struct error *err)
 {
     if (hash && strcasecmp(hash, pack->hash.hex) != 0)
-        return error_set(err, "%s: its hash is %s, not the %s that --hash names", name,
-                         pack->hash.hex, hash);
+        return error_set(err, "%s: its hash is %s, not the %s that %s names", name, pack->hash.hex,
+                         hash, options->hash ? "--hash" : "the list");
     if (strlen(pack->canonical) > PACK_MAX_SIZE)
         log_warning("%s is over the limit of %zu bytes, and validators would reject it", name,
                     PACK_MAX_SIZE);
@@ -69,7 +97,7 @@ struct pack *source_load(const char *where, const char *hash, const struct run_o
     if (!pack)
         return NULL;
     failure->kind = "pack";
-    if (check_pack(pack, source_name(where, pack->hash.hex), hash, options, &failure->err) == 0)
+    if (check_pack(pack, source_name(where, NULL), hash, options, &failure->err) == 0)
         return pack;
     pack_free(pack);
     return NULL;

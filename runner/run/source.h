@@ -8,10 +8,10 @@
 /* With --force. */
 #define SOURCE_FORCED_MAX_SIZE (4 * PACK_MAX_SIZE)
 
-/* where is a path, or "-" for standard input. hash may be NULL. The caller ends the result with
- * pack_free(). */
+/* where is a path, a URL, or "-" for standard input. hash may be NULL. The caller ends the result
+ * with pack_free(). */
 struct pack *source_load(const char *where, const char *hash, const struct run_options *options,
                          struct failure *failure);
-/* What files and messages call the pack. Borrowed. */
+/* What files and messages call the pack: never its URL. Borrowed. */
 const char *source_name(const char *where, const char *hash);
 bool source_is_hash(const char *text);
