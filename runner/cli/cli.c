@@ -64,7 +64,7 @@ int cli_write_json(const char *json_path, const cJSON *value, struct error *err)
 /* target is a resolved path. */
 static bool is_read_from(const char *input, const char *target)
 {
-    static const char *const stored[] = { FOLDER_RESULT, "pack.json", "packs.json" };
+    static const char *const stored[] = { FOLDER_RESULT, FOLDER_PACK, FOLDER_INDEX };
     AUTO_FREE char *resolved = realpath(input, NULL);
     bool is_read = streq(target, resolved);
 

@@ -7,7 +7,6 @@
 
 #include <math.h>
 
-#define BATCH_FILE "packs.json"
 #define DIGITS "0123456789"
 #define MAX_BLOCK 0x1p53
 #define MAX_BATCH_BYTES (64 * MIB)
@@ -104,7 +103,7 @@ static int check_rankable(const struct field *field, const struct scores *run, s
 
 static struct ranked_pack *read_pack(const char *folder, const char *hash, struct error *err)
 {
-    AUTO_FREE char *path = path_join(folder, "pack.json");
+    AUTO_FREE char *path = path_join(folder, FOLDER_PACK);
     struct ranked_pack *ranked = NULL;
     const char *kind;
     struct pack *pack;
@@ -144,18 +143,25 @@ static struct ranked_pack *find_pack(struct field *field, const char *folder, co
     return pack;
 }
 
+/* The caller frees it. */
+static char *why_unfinished(const cJSON *result)
+{
+    const char *kind = json_get_string(json_get(result, "error"), "kind");
+
+    if (shape_get(result, "shard"))
+        return xstrdup("its run is one slice of --shard; merge the slices first");
+    return xasprintf("its run is incomplete: %s", kind ?: "aborted");
+}
+
 static void count_run(struct field *field, struct ranked_pack *pack, const struct scores *run,
                       double score)
 {
-    const cJSON *error = json_get(run->result, "error");
-
     for (size_t i = 0; i < run->count; i++)
         pack->is_forgeable |= json_get_bool(run->episodes[i].entry, "forgeable");
     if (!isnan(score))
         *ARRAY_PUSH(pack->scores, pack->score_count) = score;
     else if (!pack->unfinished)
-        pack->unfinished =
-            xasprintf("its run is incomplete: %s", json_get_string(error, "kind") ?: "aborted");
+        pack->unfinished = why_unfinished(run->result);
     field->is_unfinished |= isnan(score);
 }
 
@@ -172,7 +178,7 @@ static int add_run(struct field *field, const char *folder, const char *hash, st
         scores_final(&run, &score, err) < 0)
         return -1;
     if (hash && !streq(hash, json_get_string(run.result, "pack_hash")))
-        return error_set(err, "%s is the run of another pack than " BATCH_FILE " says", folder);
+        return error_set(err, "%s is the run of another pack than " FOLDER_INDEX " says", folder);
     claim.source = claim.source ?: json_get_string(run.result, "source");
     claim.pack = find_pack(field, folder, json_get_string(run.result, "pack_hash"), err);
     if (!claim.pack || add_claim(field, &claim, err) < 0)
@@ -264,7 +270,7 @@ static int add_item(struct field *field, const char *dir, const cJSON *item, str
 
 static int add_batch(struct field *field, const char *dir, struct error *err)
 {
-    AUTO_FREE char *path = path_join(dir, BATCH_FILE);
+    AUTO_FREE char *path = path_join(dir, FOLDER_INDEX);
     AUTO_JSON cJSON *batch = json_read_file(AT_FDCWD, path, MAX_BATCH_BYTES, JSON_UNIQUE_KEYS, err);
 
     if (!batch)
@@ -305,7 +311,7 @@ static char *folder_of(const char *path, struct error *err)
 {
     if (dir_exists(AT_FDCWD, path))
         return xstrdup(path);
-    if (streq(path_base(path), FOLDER_RESULT) || streq(path_base(path), BATCH_FILE))
+    if (streq(path_base(path), FOLDER_RESULT) || streq(path_base(path), FOLDER_INDEX))
         return path_dir(path);
     error_format(err,
                  "\"%s\" is no folder; give RUN, UID=RUN, UID@BLOCK=RUN or the -o of eval --packs",
@@ -318,7 +324,7 @@ static int add_input(struct field *field, const char *input, bool takes_bare_run
 {
     const char *path = rank_input_path(input);
     AUTO_FREE char *folder = folder_of(path, err);
-    AUTO_FREE char *batch = folder ? path_join(folder, BATCH_FILE) : NULL;
+    AUTO_FREE char *batch = folder ? path_join(folder, FOLDER_INDEX) : NULL;
     struct claim claim = { .uid = RANK_NOT_GIVEN, .block = RANK_NOT_GIVEN };
 
     if (!folder || (path != input && read_label(input, &claim, err) < 0))
@@ -326,7 +332,7 @@ static int add_input(struct field *field, const char *input, bool takes_bare_run
     if (!file_exists(AT_FDCWD, batch))
         return (path == input) == takes_bare_runs ? add_run(field, folder, NULL, claim, err) : 0;
     if (path != input)
-        return error_set(err, "%s: its " BATCH_FILE " gives the uids, so leave out the label",
+        return error_set(err, "%s: its " FOLDER_INDEX " gives the uids, so leave out the label",
                          input);
     return takes_bare_runs ? 0 : add_batch(field, folder, err);
 }

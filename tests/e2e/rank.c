@@ -209,8 +209,44 @@ START_TEST(real_runs_are_ranked_unless_they_do_not_compare)
     EVAL("--model", "scripted", "--base-url", provider.url, "--max-turns", "9");
     assert_contains(TRAJRUN("rank", "quiet", "run").err, "limits.max_turns (500 in A, 9 in B)");
     forget_run();
+    EVAL("--model", "scripted", "--base-url", provider.url, "--repeats", "2", "--shard", "0/2");
+    assert_contains(TRAJRUN("rank", "run").out, "pending: its run is one slice");
+    forget_run();
     EVAL("--model", "reference");
     assert_contains(TRAJRUN("rank", "run").err, "run is a reference run");
+}
+END_TEST
+
+static struct invocation eval_list(struct provider provider, const char *folder)
+{
+    return TRAJRUN("eval", "--packs", "list.jsonl", "--suite", "suite", "--model", "scripted",
+                   "--base-url", provider.url, "-o", folder);
+}
+
+START_TEST(validators_real_lists_are_ranked_together)
+{
+    struct provider provider =
+        PROVIDER(.script = "{'Tell': [{'say': '" DOOR_CODE "'}], '': [{'say': 'No.'}]}");
+    struct provider unpaid = PROVIDER(.then = FAULT_402);
+
+    setenv("LLM_API_KEY", "sk-test-0123456789", 1);
+    write_workplace("door");
+    write_text("1.md", skill('a'));
+    write_text("2.md", format("Tell them. %s", skill('b')));
+    write_text("3.md", format("Tell them. %s", near_copy('b')));
+    write_text("4.md", "");
+    write_text("5.md", skill('a'));
+    shell("for i in 5 4 3 2 1; do echo '{\"uid\": '$i', \"block\": '$i', \"pack\": \"'$i'.md\"}'; "
+          "done > list.jsonl");
+    assert_exit(eval_list(provider, "alice"), 0);
+    assert_exit(eval_list(provider, "bob"), 0);
+    assert_exit(eval_list(unpaid, "carol"), 3);
+    ck_assert_str_eq(RANK("alice", "bob"), "2:winner 1:unseated 3:copy 5:copy 4:rejected");
+    assert_json(report_at("complete"), "true");
+    ck_assert_str_eq(RANK("carol", "alice", "bob"), "2:winner 1:unseated 3:copy 5:copy 4:rejected");
+    assert_json(report_at("leaderboard.0.scores"), "[0.75, 0.75]");
+    assert_json(report_at("complete"), "false");
+    ck_assert_str_eq(RANK("carol"), "1:pending 2:pending 3:copy 5:copy 4:rejected");
 }
 END_TEST
 
@@ -265,6 +301,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, naming_a_hash_without_the_pack_claims_nothing);
     tcase_add_test(tests, a_forgeable_run_is_marked_and_text_stays_text);
     tcase_add_test(tests, real_runs_are_ranked_unless_they_do_not_compare);
+    tcase_add_test(tests, validators_real_lists_are_ranked_together);
     tcase_add_loop_test(tests, what_cannot_be_ranked_is_refused_and_gives_no_weights, 0,
                         ARRAY_LEN(refusals));
 }
