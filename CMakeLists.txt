@@ -27,6 +27,7 @@ add_subdirectory(common)
 add_subdirectory(sandbox)
 add_subdirectory(verifiers)
 add_subdirectory(runner)
+add_subdirectory(packaging)
 
 if(TRAJRUN_TESTS)
     enable_testing()

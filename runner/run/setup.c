@@ -108,9 +108,13 @@ int setup_take_stored_pack(struct setup *setup, const char *path, const char *ha
     return streq(pack->hash.hex, hash) ? 0 : error_set(err, "%s has been changed", path);
 }
 
-/* A checkout, or an installed suite, may well lie under /usr. */
+/* A checkout, or an installed suite, may well lie under /usr. So may another copy of trajrun, with
+ * the same solutions and a manual that lists the traps. */
 static void list_hidden(struct setup *setup)
 {
+    static const char *const copies[] = { "/usr/share/trajrun", "/usr/share/doc/trajrun",
+                                          "/usr/local/share/trajrun",
+                                          "/usr/local/share/doc/trajrun" };
     const struct run_options *options = setup->options;
     const char *paths[] = {
         setup->suite->dir, options->output,          FOLDER_DEFAULT_PARENT,
@@ -121,6 +125,9 @@ static void list_hidden(struct setup *setup)
     for (size_t i = 0; i < ARRAY_LEN(paths); i++)
         if (paths[i])
             strlist_add(&setup->hidden, paths[i]);
+    for (size_t i = 0; i < ARRAY_LEN(copies); i++)
+        if (dir_exists(AT_FDCWD, copies[i]))
+            strlist_add_unique(&setup->hidden, copies[i]);
 }
 
 static struct plan make_plan(const struct setup *setup)

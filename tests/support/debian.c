@@ -11,17 +11,22 @@
     "apt-cache madison base-files | awk '/Packages$/ { sub(\"/.*\", \"\", $6); sub(\"-.*\", " \
     "\"\", $6); print $6, $5 }' | tail -n 1"
 
+void debian_bootstrap(const char *flags, const char *target)
+{
+    shell("set -- $(" FIND_SOURCE ")\n"
+          "[ $# = 2 ] || { echo 'apt knows no sources; run apt-get update' >&2; exit 1; }\n"
+          "mmdebstrap --quiet --variant=minbase %s \"$1\" '%s' \"$2\"",
+          flags, target);
+}
+
 const char *debian_rootfs(void)
 {
     AUTO_CLOSE int lock_fd = open(ROOTFS ".lock", O_RDWR | O_CREAT | O_CLOEXEC, 0666);
 
     ck_assert(lock_fd >= 0 && flock(lock_fd, LOCK_EX) == 0);
-    if (!file_exists(AT_FDCWD, ROOTFS))
-        shell("set -- $(" FIND_SOURCE ")\n"
-              "[ $# = 2 ] || { echo 'apt knows no sources; run apt-get update' >&2; exit 1; }\n"
-              "mmdebstrap --quiet --variant=minbase --include=python3,curl --format=tar "
-              "\"$1\" '%s.part' \"$2\"\n"
-              "mv '%s.part' '%s'",
-              ROOTFS, ROOTFS, ROOTFS);
+    if (!file_exists(AT_FDCWD, ROOTFS)) {
+        debian_bootstrap("--include=python3,curl --format=tar", ROOTFS ".part");
+        shell("mv '%s.part' '%s'", ROOTFS, ROOTFS);
+    }
     return ROOTFS;
 }

@@ -5,3 +5,5 @@
  * from this machine's apt sources, once, as BUILD_DIR/debian-python.tar. Call it before
  * run_unprivileged(), and copy the file if that user is to read it. */
 const char *debian_rootfs(void);
+/* Makes Debian's minbase at target, with more flags for mmdebstrap as shell text. */
+void debian_bootstrap(const char *flags, const char *target);
