@@ -25,6 +25,11 @@ foreach(folder unit e2e full interop bench)
     endforeach()
 endforeach()
 
+# The validators' adapter is Python, and so are its tests.
+add_test(NAME e2e_adapter COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/e2e/adapter.py)
+set_tests_properties(e2e_adapter PROPERTIES
+    LABELS e2e TIMEOUT 600 ENVIRONMENT TRAJRUN=$<TARGET_FILE:trajrun>)
+
 # One libFuzzer target per file. Without TRAJRUN_FUZZ they are only compiled, so that none rots.
 add_custom_target(fuzzers)
 file(GLOB sources CONFIGURE_DEPENDS fuzz/*.c)

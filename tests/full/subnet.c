@@ -83,7 +83,39 @@ START_TEST(it_does_what_a_validator_does_and_follows_the_tags)
 }
 END_TEST
 
+START_TEST(the_adapter_runs_the_validators_list_and_names_the_images)
+{
+    struct registry registry = publish();
+    struct provider provider = PROVIDER();
+    cJSON *seen;
+
+    write_text(
+        "validator.py",
+        "import asyncio, json, sys, types\n"
+        "from trajrun_harness import TrajrunHarness\n"
+        "program, url, registry = sys.argv[1:]\n"
+        "config = types.SimpleNamespace(llm_model='scripted', llm_base_url=url, llm_api_key='k',\n"
+        "    image_channel='latest', parallel_scenario_evals=2, log_dir='logs')\n"
+        "h = TrajrunHarness(config, program=program, flags=['--subnet', '--registry', registry])\n"
+        "result = asyncio.run(h.evaluate_miner('Copy.', 1, scenarios=['bravo', 'alpha']))\n"
+        "print(json.dumps([result.scenario_qualities, h.harness_name, h.harness_version,\n"
+        "    h.bench_image_hash, h.scenario_image_hashes, h.scenario_image_hash]))\n");
+    seen = parse_json(shell("PYTHONPATH='" SOURCE_DIR "/examples' python3 -B validator.py "
+                            "'" BUILD_DIR "/trajrun' %s %s",
+                            provider.url, registry.address));
+    assert_json(json_at(seen, "0"), "{\"bravo\": 1.0, \"alpha\": 1.0}");
+    assert_json(json_at(seen, "1"), "\"hermes\"");
+    assert_json(json_at(seen, "2"), "\"1.0\"");
+    assert_contains(TRAJRUN("image", "list", "--json", "-").out, json_at(seen, "3")->valuestring);
+    ck_assert_str_eq(json_at(seen, "5")->valuestring,
+                     format("%s:%s", json_at(seen, "4.bravo")->valuestring,
+                            json_at(seen, "4.alpha")->valuestring));
+    assert_lacks(json_at(seen, "5")->valuestring, json_at(seen, "3")->valuestring);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, the_adapter_runs_the_validators_list_and_names_the_images);
     tcase_add_loop_test(tests, it_does_what_a_validator_does_and_follows_the_tags, 0, 2);
 }
