@@ -39,7 +39,7 @@ void bench_race(const char *work, struct contender *contenders, size_t count, si
 
 void bench_verdict(const char *what, double figure, double most)
 {
-    printf("  %-44s %9.3f     at most %g: %s\n", what, figure, most,
+    printf("  %-44s %9.3f     at most %.3g: %s\n", what, figure, most,
            figure <= most ? "met" : "MISSED");
     fflush(stdout);
 }
