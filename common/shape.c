@@ -76,6 +76,15 @@ int shape_expect(const struct shape_report *report, const cJSON *value, const ch
                       json_type_name(value), quotable ? "; put it in quotes" : "");
 }
 
+int shape_expect_whole(const struct shape_report *report, const cJSON *number, double most)
+{
+    if (!number || (number->valuedouble >= 0 && number->valuedouble <= most &&
+                    number->valuedouble == floor(number->valuedouble)))
+        return 0;
+    return shape_fail(report, number, "\"%s\" must be a whole number from 0 to %.0f",
+                      number->string, most);
+}
+
 int shape_expect_each(const struct shape_report *report, const cJSON *parent, int types)
 {
     AUTO_FREE char *item_name = parent && parent->string

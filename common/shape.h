@@ -33,7 +33,9 @@ void shape_warn(const struct shape_report *report, const cJSON *at, const char *
 /* A number must also be finite. Messages call the value by its key, unless what is given. */
 int shape_expect(const struct shape_report *report, const cJSON *value, const char *what,
                  int types);
-/* The same for each item of a list or map, which may be NULL. */
+/* A number, which may be NULL, must be a whole one from 0 to most. */
+int shape_expect_whole(const struct shape_report *report, const cJSON *number, double most);
+/* shape_expect() for each item of a list or map, which may be NULL. */
 int shape_expect_each(const struct shape_report *report, const cJSON *parent, int types);
 /* Checks a map against keys, which end with a NULL name. A key that is close to one of them is
  * refused as misspelt, and any other unknown key gets a warning. */

@@ -118,8 +118,8 @@ static int choose_pack(struct options *options, const struct strlist *operands, 
         return error_set(err, "name a pack to score, or give --no-skill (see trajrun eval --help)");
     if (count > 1)
         return error_set(err, "give only one of PACK, --pack, --skill-md, --packs and --no-skill");
-    if (options->packs && (options->run.hash || options->shard || !isnan(options->run.must_beat)))
-        return error_set(err, "--hash, --shard and --must-beat are for one pack, not for --packs");
+    if (options->packs && (options->run.hash || !isnan(options->run.must_beat)))
+        return error_set(err, "--hash and --must-beat are for one pack, not for --packs");
     options->run.pack = operand ?: options->pack_flag ?: options->skill_md_flag;
     return 0;
 }

@@ -6,7 +6,6 @@
 #include "runner/cli/cli.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/outputs.h"
-#include "runner/report/html.h"
 #include "runner/report/table.h"
 #include "runner/report/terminal.h"
 #include "runner/run/shard.h"
@@ -53,12 +52,12 @@ static int fail(const struct options *options, const struct failure *failure, co
 static int report(const struct options *options, const cJSON *result)
 {
     const cJSON *error = json_get(result, "error");
+    bool is_of_packs = json_get(result, "packs") != NULL;
     AUTO_FREE char *quoted = terminal_quote(options->output);
     struct error err = { 0 };
 
-    html_add_to_run(options->output);
     if (!cli_json_is_stdout(options->json))
-        table_print(result);
+        (is_of_packs ? table_print_packs : table_print)(result);
     log_info("The run is in %s", options->output);
     if (cli_write_json(options->json, result, &err) < 0) {
         log_error("--json: %s", err.message);
@@ -71,7 +70,8 @@ static int report(const struct options *options, const cJSON *result)
                   quoted);
         return EXIT_NO_SCORE;
     }
-    return json_get_bool(json_get(result, "evaluation"), "qualified") ? EXIT_OK : EXIT_FAILED;
+    return is_of_packs || json_get_bool(json_get(result, "evaluation"), "qualified") ? EXIT_OK
+                                                                                     : EXIT_FAILED;
 }
 
 int command_merge(int argc, char **argv)

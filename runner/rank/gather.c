@@ -3,15 +3,12 @@
 #include "common/text.h"
 #include "runner/compare/compare.h"
 #include "runner/rank/rank.h"
+#include "runner/run/batch_index.h"
 #include "runner/run/folder.h"
 
 #include <math.h>
 
 #define DIGITS "0123456789"
-#define MAX_BLOCK 0x1p53
-#define MAX_BATCH_BYTES (64 * MIB)
-
-enum { BATCH_FORMAT = 1 };
 
 /* What one input says of one submission. It borrows. */
 struct claim {
@@ -194,60 +191,6 @@ static int add_run(struct field *field, const char *folder, const char *hash, st
     return 0;
 }
 
-static int check_whole(const struct shape_report *report, const cJSON *number, double most)
-{
-    if (!number || (number->valuedouble >= 0 && number->valuedouble <= most &&
-                    number->valuedouble == floor(number->valuedouble)))
-        return 0;
-    return shape_fail(report, number, "\"%s\" must be a whole number from 0 to %.0f",
-                      number->string, most);
-}
-
-static int check_item(const struct shape_report *report, const cJSON *item)
-{
-    static const struct shape_key keys[] = {
-        { "uid", cJSON_Number, true },
-        { "block", cJSON_Number, false },
-        { "pack_hash", cJSON_String, false },
-        { "source", cJSON_String, false },
-        { "status", cJSON_String, true },
-        { "run", cJSON_String, false },
-        { 0 },
-    };
-    static const char *const statuses[] = { "scored", "unscored", "rejected", NULL };
-    const char *run = json_get_string(item, "run");
-
-    if (shape_expect_members(report, item, "a pack's entry", keys) < 0 ||
-        shape_expect_name(report, json_get(item, "status"), "status", statuses) < 0 ||
-        check_whole(report, json_get(item, "uid"), RANK_MAX_UID) < 0 ||
-        check_whole(report, shape_get(item, "block"), MAX_BLOCK) < 0)
-        return -1;
-    if (run ? !path_is_plain(run) : streq(json_get_string(item, "status"), "scored"))
-        return shape_fail(report, item, "\"run\" must name a folder beside this file");
-    return 0;
-}
-
-static int check_batch(const cJSON *batch, struct error *err)
-{
-    static const struct shape_key keys[] = {
-        { "format", cJSON_Number, true },
-        { "complete", SHAPE_BOOL, true },
-        { "packs", cJSON_Array, true },
-        { 0 },
-    };
-    struct shape_report report = { .err = err };
-
-    if (shape_expect_members(&report, batch, "a list of packs", keys) < 0)
-        return -1;
-    if (json_get_number(batch, "format", 0) != BATCH_FORMAT)
-        return shape_fail(&report, json_get(batch, "format"),
-                          "this version of trajrun reads only format %d", BATCH_FORMAT);
-    JSON_EACH(item, json_get(batch, "packs"))
-        if (check_item(&report, item) < 0)
-            return -1;
-    return 0;
-}
-
 static int add_item(struct field *field, const char *dir, const cJSON *item, struct error *err)
 {
     const char *status = json_get_string(item, "status");
@@ -270,13 +213,10 @@ static int add_item(struct field *field, const char *dir, const cJSON *item, str
 
 static int add_batch(struct field *field, const char *dir, struct error *err)
 {
-    AUTO_FREE char *path = path_join(dir, FOLDER_INDEX);
-    AUTO_JSON cJSON *batch = json_read_file(AT_FDCWD, path, MAX_BATCH_BYTES, JSON_UNIQUE_KEYS, err);
+    AUTO_JSON cJSON *batch = index_read(dir, err);
 
     if (!batch)
         return -1;
-    if (check_batch(batch, err) < 0)
-        return error_wrap(err, "%s", path);
     field->is_unfinished |= !json_get_bool(batch, "complete");
     JSON_EACH(item, json_get(batch, "packs"))
         if (add_item(field, dir, item, err) < 0)
@@ -300,7 +240,7 @@ static int read_label(const char *input, struct claim *claim, struct error *err)
     claim->uid = strtoll(input, &end, 10);
     if (*end == '@')
         claim->block = strtoll(end + 1, NULL, 10);
-    if (claim->uid > RANK_MAX_UID || claim->block > (long long)MAX_BLOCK)
+    if (claim->uid > RANK_MAX_UID || claim->block > (long long)PACK_LIST_MAX_BLOCK)
         return error_set(err, "%s: a uid is at most %d, and a block at most 2^53", input,
                          RANK_MAX_UID);
     return 0;

@@ -1,6 +1,7 @@
 #include "runner/report/events.h"
 
 #include "common/file.h"
+#include "common/interrupt.h"
 #include "common/log.h"
 #include "verifiers/score.h"
 
@@ -158,8 +159,12 @@ static void drain(struct events *events)
     if (events->is_fifo && !events->is_lost)
         is_connected(events);
     while (events->waiting.len && monotonic_seconds() < deadline) {
+        size_t before = events->waiting.len;
+
         poll(&(struct pollfd){ events->fd, POLLOUT }, 1, 50);
         events_flush(events);
+        if (events->waiting.len < before && !interrupt_requested())
+            deadline = monotonic_seconds() + LAST_WAIT_SEC;
     }
     if (events->waiting.len)
         log_warning("--events %s: the last %zu bytes were not read", events->path,

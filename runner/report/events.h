@@ -17,5 +17,5 @@ cJSON *event_about_pack(const char *name, const char *pack_hash);
 void events_send(struct events *events, cJSON *event);
 /* Writes what the reader has room for by now. */
 void events_flush(struct events *events);
-/* Gives a slow reader a few seconds more. */
+/* Waits for a slow reader, until it has taken nothing for a few seconds. */
 void events_close(struct events **events);

@@ -50,9 +50,8 @@ static int survey_folder(struct batch *batch, bool *wanted, struct error *err)
     int fd = batch->folder->fd;
     AUTO_JSON cJSON *earlier = NULL;
 
-    if (file_exists(fd, FOLDER_INDEX) &&
-        (!(earlier = json_read_file(fd, FOLDER_INDEX, 64 * MIB, 0, err)) ||
-         result_check_same_run(earlier, batch->index, err) < 0))
+    if (file_exists(fd, FOLDER_INDEX) && (!(earlier = index_read(batch->folder->path, err)) ||
+                                          result_check_same_run(earlier, batch->index, err) < 0))
         return error_wrap(err, "cannot resume %s", batch->folder->path);
     for (size_t i = 0; i < batch->list->count; i++) {
         const struct submitted *item = &batch->list->items[i];

@@ -1,8 +1,67 @@
 #include "runner/run/batch_index.h"
 
+#include "common/file.h"
+#include "common/shape.h"
+#include "runner/run/folder.h"
 #include "runner/run/source.h"
 
 enum { FORMAT = 1 };
+
+static int check_item(const struct shape_report *report, const cJSON *item)
+{
+    static const struct shape_key keys[] = {
+        { "uid", cJSON_Number, true },
+        { "block", cJSON_Number, false },
+        { "pack_hash", cJSON_String, false },
+        { "source", cJSON_String, false },
+        { "status", cJSON_String, true },
+        { "run", cJSON_String, false },
+        { 0 },
+    };
+    static const char *const statuses[] = { "scored", "unscored", "rejected", NULL };
+    const char *run = json_get_string(item, "run");
+
+    if (shape_expect_members(report, item, "a pack's entry", keys) < 0 ||
+        shape_expect_name(report, json_get(item, "status"), "status", statuses) < 0 ||
+        shape_expect_whole(report, json_get(item, "uid"), PACK_LIST_MAX_UID) < 0 ||
+        shape_expect_whole(report, shape_get(item, "block"), PACK_LIST_MAX_BLOCK) < 0)
+        return -1;
+    if (run ? !path_is_plain(run) : streq(json_get_string(item, "status"), "scored"))
+        return shape_fail(report, item, "\"run\" must name a folder beside this file");
+    return 0;
+}
+
+static int check_index(const cJSON *index, struct error *err)
+{
+    static const struct shape_key keys[] = {
+        { "format", cJSON_Number, true },
+        { "complete", SHAPE_BOOL, true },
+        { "packs", cJSON_Array, true },
+        { 0 },
+    };
+    struct shape_report report = { .err = err };
+
+    if (shape_expect_members(&report, index, "a list of packs", keys) < 0)
+        return -1;
+    if (json_get_number(index, "format", 0) != FORMAT)
+        return shape_fail(&report, json_get(index, "format"),
+                          "this version of trajrun reads only format %d", FORMAT);
+    JSON_EACH(item, json_get(index, "packs"))
+        if (check_item(&report, item) < 0)
+            return -1;
+    return 0;
+}
+
+cJSON *index_read(const char *dir, struct error *err)
+{
+    AUTO_FREE char *path = path_join(dir, FOLDER_INDEX);
+    AUTO_JSON cJSON *index = json_read_file(AT_FDCWD, path, 64 * MIB, JSON_UNIQUE_KEYS, err);
+
+    if (!index || check_index(index, err) == 0)
+        return TAKE_PTR(index);
+    error_prefix(err, "%s", path);
+    return NULL;
+}
 
 static cJSON *new_item(const struct submitted *submitted)
 {
@@ -32,6 +91,8 @@ cJSON *index_new(const struct pack_list *list, const cJSON *result)
     json_add(index, "complete", json_bool(false));
     for (size_t i = 0; i < ARRAY_LEN(shared); i++)
         json_add(index, shared[i], json_copy(json_get(result, shared[i])));
+    if (json_get(result, "shard"))
+        json_add(index, "shard", json_copy(json_get(result, "shard")));
     items = json_add(index, "packs", json_array());
     for (size_t i = 0; i < list->count; i++)
         json_push(items, new_item(&list->items[i]));
@@ -65,23 +126,34 @@ void index_set_result(cJSON *index, const cJSON *result)
 {
     const char *pack_hash = json_get_string(result, "pack_hash");
     const cJSON *error = json_get(result, "error");
+    bool is_scored = !error && json_get_bool(result, "complete");
+    const cJSON *score = json_get(json_get(result, "evaluation"), "final_score");
 
     JSON_EACH(item, json_get(index, "packs")) {
         if (!streq(json_get_string(item, "run"), pack_hash))
             continue;
-        if (error) {
-            json_set(item, "error", json_copy(error));
-            continue;
-        }
-        json_set(item, "status", json_string("scored"));
-        json_set(item, "final_score",
-                 json_copy(json_get(json_get(result, "evaluation"), "final_score")));
+        json_set(item, "status", json_string(is_scored ? "scored" : "unscored"));
+        json_set(item, "final_score", json_copy(is_scored ? score : NULL));
+        json_remove(item, "error");
+        if (error)
+            json_add(item, "error", json_copy(error));
+        else if (!is_scored)
+            json_add(item, INDEX_SLICE_DONE, json_bool(true));
     }
 }
 
-static bool is_only_aborted(const cJSON *error)
+bool index_has_ended(const cJSON *index)
 {
-    return !error || streq(json_get_string(error, "kind"), "aborted");
+    JSON_EACH(item, json_get(index, "packs"))
+        if (streq(json_get_string(item, "status"), "unscored") && !json_get(item, "error") &&
+            !json_get_bool(item, INDEX_SLICE_DONE))
+            return false;
+    return true;
+}
+
+static bool is_aborted(const cJSON *error)
+{
+    return streq(json_get_string(error, "kind"), "aborted");
 }
 
 /* As among episodes, a pack that was aborted is usually the effect of another's error. */
@@ -90,6 +162,7 @@ void index_settle(cJSON *index)
     struct failure unfinished = { "aborted", { "the run has not finished" } };
     const cJSON *cause = NULL;
     bool is_complete = true;
+    bool has_fault = false;
 
     JSON_EACH(item, json_get(index, "packs")) {
         const cJSON *error = json_get(item, "error");
@@ -97,11 +170,14 @@ void index_settle(cJSON *index)
         if (!streq(json_get_string(item, "status"), "unscored"))
             continue;
         is_complete = false;
-        if (!cause || (is_only_aborted(cause) && !is_only_aborted(error)))
+        has_fault = has_fault || !json_get_bool(item, INDEX_SLICE_DONE);
+        if (error && (!cause || (is_aborted(cause) && !is_aborted(error))))
             cause = error;
     }
     json_set(index, "complete", json_bool(is_complete));
     json_remove(index, "error");
-    if (!is_complete)
+    if (json_get(index, "shard"))
+        json_set(json_get(index, "shard"), "complete", json_bool(!has_fault));
+    if (has_fault)
         json_add(index, "error", cause ? json_copy(cause) : failure_describe(&unfinished));
 }

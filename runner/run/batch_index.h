@@ -4,6 +4,11 @@
 #include "runner/run/failure.h"
 #include "runner/run/pack_list.h"
 
+/* On an item that is unscored only because the other slices have the rest of its episodes. */
+#define INDEX_SLICE_DONE "shard_complete"
+
+/* Reads and checks the one in that folder, which may be anyone's. The caller owns it. */
+cJSON *index_read(const char *dir, struct error *err);
 /* An index in which every pack is unscored. result is any run's, for the settings that they share.
  * The caller owns it. */
 cJSON *index_new(const struct pack_list *list, const cJSON *result);
@@ -14,5 +19,7 @@ void index_set_failure(cJSON *item, const struct failure *failure);
 bool index_has_run(const cJSON *index, int uid, const char *pack_hash);
 /* Gives the result's outcome to every item that has its pack. */
 void index_set_result(cJSON *index, const cJSON *result);
+/* Whether every item has an outcome, be it an error. */
+bool index_has_ended(const cJSON *index);
 /* Sets "complete" and "error" from the items. */
 void index_settle(cJSON *index);

@@ -1,154 +1,61 @@
 #include "runner/run/merge.h"
 
 #include "common/file.h"
-#include "runner/episode/entry.h"
-#include "runner/run/result.h"
+#include "runner/report/html.h"
+#include "runner/run/merge_parts.h"
 #include "runner/run/run.h"
-#include "runner/run/slices.h"
 #include "runner/run/source.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <sys/sendfile.h>
 
-/* All is gathered here first. A folder that holds only this still counts as empty, so a merge that
- * was killed can simply be repeated. */
-#define DRAFT FOLDER_RESULT ".merge.part"
-
-static int copy_file(int from_dir, int to_dir, const char *name, struct error *err)
+static int move_up(int draft_fd, const char *name, const struct folder *folder, struct error *err)
 {
-    AUTO_CLOSE int from = openat(from_dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    AUTO_CLOSE int to = -1;
-    struct stat st;
-    ssize_t copied;
-
-    if (from < 0 || fstat(from, &st) < 0)
-        return error_errno(err, "cannot read %s", name);
-    if (!S_ISREG(st.st_mode))
-        return error_set(err, "%s is not a regular file", name);
-    to = openat(to_dir, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    do
-        copied = to < 0 ? -1 : sendfile(to, from, NULL, GIB);
-    while (copied > 0);
-    return copied < 0 ? error_errno(err, "cannot copy %s", name) : 0;
+    if (renameat(draft_fd, name, folder->fd, name) < 0)
+        return error_errno(err, "cannot write %s/%s", folder->path, name);
+    return 0;
 }
 
-/* Copies the files of one folder of a slice to the same place in the draft. */
-static int copy_folder(int slice_fd, int draft_fd, const char *path, struct error *err)
+/* record is the file that makes the folder a run, and so comes last. */
+static int publish(int draft_fd, const char *record, const struct folder *folder, struct error *err)
 {
-    AUTO_CLOSE int from = open_in_root(slice_fd, path, O_RDONLY | O_DIRECTORY, 0);
     AUTO_STRLIST struct strlist names = { 0 };
-    AUTO_CLOSE int to = -1;
 
-    if (from < 0)
-        return error_errno(err, "cannot read %s", path);
-    if (dir_list(from, ".", &names, err) < 0 || dir_make(draft_fd, path, 0777, err) < 0 ||
-        (to = dir_open(draft_fd, path, err)) < 0)
+    if (dir_list(draft_fd, ".", &names, err) < 0)
         return -1;
     for (size_t i = 0; i < names.count; i++)
-        if (copy_file(from, to, names.items[i], err) < 0)
-            return error_wrap(err, "%s", path);
-    return 0;
-}
-
-static int copy_episode(int slice_fd, int draft_fd, const cJSON *entry, struct error *err)
-{
-    const char *scenario = json_get_string(entry, "scenario");
-    long long seed = (long long)json_get_number(entry, "seed", 0);
-    AUTO_FREE char *path = folder_episode_path(scenario, seed);
-    AUTO_JSON cJSON *stored = NULL;
-
-    if (!entry_is_scored(entry))
-        return dir_exists(slice_fd, path) ? copy_folder(slice_fd, draft_fd, path, err) : 0;
-    if (copy_folder(slice_fd, draft_fd, path, err) < 0)
-        return -1;
-    stored = folder_read_entry(draft_fd, scenario, seed);
-    if (!cJSON_Compare(stored, entry, true))
-        return error_set(err, "%s/" ENTRY_FILE " is missing, or differs from " FOLDER_RESULT, path);
-    return 0;
-}
-
-static int copy_slice(const struct slice *slice, const cJSON *scenarios, int draft_fd,
-                      struct error *err)
-{
-    AUTO_CLOSE int fd = dir_open(AT_FDCWD, slice->path, err);
-
-    if (fd < 0)
-        return -1;
-    JSON_EACH(entry, slice->episodes)
-        if (copy_episode(fd, draft_fd, entry, err) < 0)
+        if (!streq(names.items[i], record) && move_up(draft_fd, names.items[i], folder, err) < 0)
             return -1;
-    JSON_EACH(name, scenarios) {
-        AUTO_FREE char *control = path_join("controls", name->valuestring);
+    if (move_up(draft_fd, record, folder, err) < 0)
+        return -1;
+    if (streq(record, FOLDER_RESULT))
+        html_add_to_run(folder->path);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *run = path_join(folder->path, names.items[i]);
 
-        if (dir_exists(fd, control) && !dir_exists(draft_fd, control) &&
-            copy_folder(fd, draft_fd, control, err) < 0)
-            return -1;
+        if (source_is_hash(names.items[i]))
+            html_add_to_run(run);
     }
     return 0;
 }
 
-static int copy_pack(const struct slices *slices, int draft_fd, struct error *err)
+/* All is gathered in a draft first. A folder that holds only that still counts as empty, so a merge
+ * that was killed can simply be repeated. */
+static int fill(struct slices *slices, const struct folder *folder, struct error *err)
 {
-    const char *hash = json_get_string(slices->result, "pack_hash");
-    AUTO_FREE char *path = path_join(slices->first_path, FOLDER_PACK);
-    AUTO_BUF struct buf text = { 0 };
+    const char *record = slices->are_of_packs ? FOLDER_INDEX : FOLDER_RESULT;
+    AUTO_FREE char *draft = xasprintf("%s.merge.part", record);
+    AUTO_CLOSE int fd = -1;
+    struct error ignored;
+    int status;
 
-    if (!hash)
-        return 0;
-    if (file_read(AT_FDCWD, path, SOURCE_FORCED_MAX_SIZE, &text, err) < 0)
-        return -1;
-    if (!streq(hash_bytes(buf_string(&text), text.len).hex, hash))
-        return error_set(err, "%s is not the pack that was run", path);
-    return file_write(draft_fd, FOLDER_PACK, text.data, text.len, err);
-}
-
-/* Takes every slice's entries, and puts them in the order of a result. */
-static cJSON *join_episodes(struct slices *slices)
-{
-    size_t scenarios = json_count(json_get(slices->result, "scenarios"));
-    size_t repeats = (size_t)json_get_number(slices->result, "repeats", 0);
-    cJSON *all = json_array();
-
-    for (size_t scenario = 0; scenario < scenarios; scenario++) {
-        for (size_t repeat = 0; repeat < repeats; repeat++) {
-            cJSON *own =
-                slices->all[shard_owner(slices->count, scenarios, scenario, repeat)].episodes;
-
-            json_push(all, cJSON_DetachItemViaPointer(own, json_first(own)));
-        }
-    }
-    return all;
-}
-
-static int write_draft(struct slices *slices, int draft_fd, struct error *err)
-{
-    const cJSON *scenarios = json_get(slices->result, "scenarios");
-
-    if (copy_pack(slices, draft_fd, err) < 0)
-        return -1;
-    for (size_t i = 0; i < slices->count; i++)
-        if (copy_slice(&slices->all[i], scenarios, draft_fd, err) < 0)
-            return error_wrap(err, "%s", slices->all[i].path);
-    json_remove(slices->result, "shard");
-    result_set_episodes(slices->result, join_episodes(slices));
-    return json_write_file(draft_fd, FOLDER_RESULT, slices->result, err);
-}
-
-static int write_run(struct slices *slices, const struct folder *folder, struct error *err)
-{
-    static const char *const parts[] = { "episodes", "controls", FOLDER_PACK, FOLDER_RESULT };
-    AUTO_CLOSE int draft_fd = -1;
-
-    if (remove_tree(folder->fd, DRAFT, err) < 0 || dir_make(folder->fd, DRAFT, 0777, err) < 0 ||
-        (draft_fd = dir_open(folder->fd, DRAFT, err)) < 0)
+    if (remove_tree(folder->fd, draft, err) < 0 || dir_make(folder->fd, draft, 0777, err) < 0 ||
+        (fd = dir_open(folder->fd, draft, err)) < 0)
         return error_wrap(err, "%s", folder->path);
-    if (write_draft(slices, draft_fd, err) < 0)
-        return -1;
-    for (size_t i = 0; i < ARRAY_LEN(parts); i++)
-        if (renameat(draft_fd, parts[i], folder->fd, parts[i]) < 0 && errno != ENOENT)
-            return error_errno(err, "cannot write %s/%s", folder->path, parts[i]);
-    return 0;
+    status = (slices->are_of_packs ? merge_packs : merge_run)(slices, fd, err);
+    if (status == 0)
+        status = publish(fd, record, folder, err);
+    remove_tree(folder->fd, draft, &ignored);
+    return status;
 }
 
 cJSON *merge_runs(const struct strlist *paths, const char *output, cJSON *missing,
@@ -156,18 +63,15 @@ cJSON *merge_runs(const struct strlist *paths, const char *output, cJSON *missin
 {
     AUTO(slices_free) struct slices slices = { 0 };
     AUTO(folder_close) struct folder folder = { 0 };
-    struct error ignored;
-    int status;
+    struct error *err = &failure->err;
 
-    failure->kind = "usage";
-    if (folder_check(output, false, &failure->err) < 0 ||
-        slices_load(&slices, paths, missing, failure) < 0)
+    if (slices_load(&slices, paths, missing, failure) < 0)
         return NULL;
-    status = folder_open(&folder, output, false, NULL, &failure->err);
-    if (status == 0) {
-        status = write_run(&slices, &folder, &failure->err);
-        remove_tree(folder.fd, DRAFT, &ignored);
+    if ((slices.are_of_packs ? folder_open_for_packs(&folder, output, false, err)
+                             : folder_open(&folder, output, false, NULL, err)) < 0 ||
+        fill(&slices, &folder, err) < 0) {
+        failure->kind = run_folder_fault(err);
+        return NULL;
     }
-    failure->kind = run_folder_fault(&failure->err);
-    return status < 0 ? NULL : TAKE_PTR(slices.result);
+    return TAKE_PTR(slices.result);
 }

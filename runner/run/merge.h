@@ -5,7 +5,8 @@
 #include "runner/run/failure.h"
 
 /* Copies from the folders in paths, which are only read, into the new or empty folder output.
- * Returns the result, which the caller owns and which may be incomplete. NULL means that nothing
- * was written; then missing has gained the index of each slice that is absent or unfinished. */
+ * Returns its result.json or packs.json, which the caller owns and which may be incomplete. NULL
+ * means that nothing was written; then missing has gained the index of each slice that is absent or
+ * unfinished. */
 cJSON *merge_runs(const struct strlist *paths, const char *output, cJSON *missing,
                   struct failure *failure);

@@ -10,19 +10,7 @@
 #include <unistd.h>
 
 #define MAX_BYTES (16 * MIB)
-#define MAX_UID 65535
-#define MAX_BLOCK 0x1p53
 #define FIRST_LINE "line 1: "
-
-static int check_whole(const struct shape_report *report, const cJSON *number, double most)
-{
-    double value = number ? number->valuedouble : 0;
-
-    if (!number || (value >= 0 && value <= most && value == floor(value)))
-        return 0;
-    return shape_fail(report, number, "\"%s\" must be a whole number from 0 to %.0f",
-                      number->string, most);
-}
 
 static cJSON *parse_line(const char *line, int number, struct error *err)
 {
@@ -59,8 +47,8 @@ static int add_line(const struct shape_report *report, const char *line, int num
     struct submitted *added;
 
     if (!item || shape_expect_keys(report, item, keys) < 0 ||
-        check_whole(report, json_get(item, "uid"), MAX_UID) < 0 ||
-        check_whole(report, shape_get(item, "block"), MAX_BLOCK) < 0)
+        shape_expect_whole(report, json_get(item, "uid"), PACK_LIST_MAX_UID) < 0 ||
+        shape_expect_whole(report, shape_get(item, "block"), PACK_LIST_MAX_BLOCK) < 0)
         return -1;
     if (list->count == PACK_LIST_MAX_LINES)
         return shape_fail(report, item, "a list has at most %d packs", PACK_LIST_MAX_LINES);

@@ -4,6 +4,8 @@
 #include "common/error.h"
 
 #define PACK_LIST_MAX_LINES 10000
+#define PACK_LIST_MAX_UID 65535
+#define PACK_LIST_MAX_BLOCK 0x1p53
 
 /* pack and hash are as the miner gave them, and may be nonsense: that is no fault of the list. */
 struct submitted {

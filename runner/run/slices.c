@@ -1,6 +1,7 @@
 #include "runner/run/slices.h"
 
 #include "common/file.h"
+#include "runner/run/batch_index.h"
 #include "runner/run/folder.h"
 #include "runner/run/result.h"
 
@@ -20,8 +21,6 @@ static int check_frame(const cJSON *result, struct error *err)
 {
     const cJSON *settings = json_first(json_get(result, "scenario_settings"));
 
-    if (!shard_of_result(result).count)
-        return error_set(err, "is no slice: it was run without --shard");
     if (!is_whole(result, "epoch_seed", 0, 9e15) || !is_whole(result, "repeats", 1, MAX_REPEATS))
         return error_set(err, FOLDER_RESULT " has no usable \"epoch_seed\" and \"repeats\"");
     JSON_EACH(name, json_get(result, "scenarios")) {
@@ -49,7 +48,8 @@ static int check_same_run(const cJSON *first, const cJSON *result, struct error 
     };
 
     for (size_t i = 0; i < ARRAY_LEN(equal); i++)
-        if (!cJSON_Compare(json_get(first, equal[i].key), json_get(result, equal[i].key), true))
+        if (json_get(first, equal[i].key) &&
+            !cJSON_Compare(json_get(first, equal[i].key), json_get(result, equal[i].key), true))
             return error_set(err, "it was run with %s", equal[i].what);
     if (shard_of_result(first).count != shard_of_result(result).count)
         return error_set(err, "it is one of %zu slices, not of %zu", shard_of_result(result).count,
@@ -80,38 +80,62 @@ static bool holds_its_episodes(const cJSON *result)
     return !entry;
 }
 
-static int add_slice(struct slices *slices, const char *path, struct error *err)
+/* Sets *items unless the run has not ended, until when its result has no episodes. */
+static cJSON *read_run(const char *path, cJSON **items, struct error *err)
 {
     AUTO(scores_free) struct scores scores = { 0 };
+
+    if (scores_load(path, &scores, err) < 0)
+        return NULL;
+    if (check_frame(scores.result, err) < 0) {
+        error_prefix(err, "%s", path);
+        return NULL;
+    }
+    if (holds_its_episodes(scores.result))
+        *items = json_take(scores.result, "episodes");
+    if (*items || !json_first(json_get(scores.result, "episodes")))
+        return TAKE_PTR(scores.result);
+    error_format(err, "%s: its episodes are not those of slice %zu/%zu", path,
+                 shard_of_result(scores.result).index, shard_of_result(scores.result).count);
+    return NULL;
+}
+
+static cJSON *read_packs(const char *path, cJSON **items, struct error *err)
+{
+    cJSON *index = index_read(path, err);
+
+    if (index && index_has_ended(index))
+        *items = json_take(index, "packs");
+    return index;
+}
+
+static int add_slice(struct slices *slices, const char *path, struct error *err)
+{
+    AUTO_FREE char *index = path_join(path, FOLDER_INDEX);
+    bool is_of_packs = file_exists(AT_FDCWD, index);
+    AUTO_JSON cJSON *result = NULL;
+    AUTO_JSON cJSON *items = NULL;
     struct shard shard;
-    struct slice *slice;
 
     if (!dir_exists(AT_FDCWD, path))
         return error_set(err, "%s: is not the folder of a run", path);
-    if (scores_load(path, &scores, err) < 0)
+    if (!(result = (is_of_packs ? read_packs : read_run)(path, &items, err)))
         return -1;
-    if (check_frame(scores.result, err) < 0)
-        return error_wrap(err, "%s", path);
-    shard = shard_of_result(scores.result);
-    if (slices->result && check_same_run(slices->result, scores.result, err) < 0)
-        return error_wrap(err, "%s does not belong with %s", path, slices->first_path);
+    shard = shard_of_result(result);
+    if (!shard.count)
+        return error_set(err, "%s: is no slice: it was run without --shard", path);
     if (!slices->all)
-        slices->all = xcalloc(slices->count = shard.count, sizeof(*slices->all));
-    slice = &slices->all[shard.index];
-    if (slice->path)
-        return error_set(err, "%s and %s overlap: both are slice %zu/%zu", slice->path, path,
-                         shard.index, shard.count);
-    slice->path = path;
-    /* Until a run ends, its result has no episodes. */
-    if (holds_its_episodes(scores.result))
-        slice->episodes = json_take(scores.result, "episodes");
-    else if (json_first(json_get(scores.result, "episodes")))
-        return error_set(err, "%s: its episodes are not those of slice %zu/%zu", path, shard.index,
-                         shard.count);
-    if (!slices->result) {
-        slices->result = TAKE_PTR(scores.result);
-        slices->first_path = path;
-    }
+        *slices = (struct slices){ is_of_packs, TAKE_PTR(result), path,
+                                   xcalloc(shard.count, sizeof(struct slice)), shard.count };
+    if (is_of_packs != slices->are_of_packs)
+        return error_set(err, "only one of %s and %s was run with --packs", slices->first_path,
+                         path);
+    if (result && check_same_run(slices->result, result, err) < 0)
+        return error_wrap(err, "%s does not belong with %s", path, slices->first_path);
+    if (slices->all[shard.index].path)
+        return error_set(err, "%s and %s overlap: both are slice %zu/%zu",
+                         slices->all[shard.index].path, path, shard.index, shard.count);
+    slices->all[shard.index] = (struct slice){ path, TAKE_PTR(items) };
     return 0;
 }
 
@@ -123,7 +147,7 @@ static int check_none_missing(const struct slices *slices, cJSON *missing, struc
     for (size_t i = 0; i < slices->count; i++) {
         const struct slice *slice = &slices->all[i];
 
-        if (slice->episodes)
+        if (slice->items)
             continue;
         json_push(missing, json_number((double)i));
         if (count++ >= MAX_LISTED)
@@ -144,7 +168,8 @@ static bool has_not_begun(const char *path)
 {
     struct error ignored;
 
-    return folder_check(path, false, &ignored) == 0;
+    return folder_check(path, false, &ignored) == 0 ||
+           folder_check_for_packs(path, false, &ignored) == 0;
 }
 
 int slices_load(struct slices *slices, const struct strlist *paths, cJSON *missing,
@@ -169,7 +194,7 @@ int slices_load(struct slices *slices, const struct strlist *paths, cJSON *missi
 void slices_free(struct slices *slices)
 {
     for (size_t i = 0; i < slices->count; i++)
-        json_free(&slices->all[i].episodes);
+        json_free(&slices->all[i].items);
     free(slices->all);
     json_free(&slices->result);
     *slices = (struct slices){ 0 };

@@ -6,12 +6,15 @@
 
 struct slice {
     const char *path; /* NULL if none was given for this index */
-    cJSON *episodes;  /* exactly the slice's own, in the order of a result */
+    /* Exactly its own episodes, in the order of a result; or its packs. NULL if it is unfinished.
+     */
+    cJSON *items;
 };
 
 /* Start one as { 0 }. */
 struct slices {
-    cJSON *result; /* what all have in common: no "episodes" */
+    bool are_of_packs; /* from eval --packs */
+    cJSON *result;     /* the first one's result.json or packs.json, without its items */
     const char *first_path;
     struct slice *all; /* by index */
     size_t count;

@@ -152,6 +152,38 @@ START_TEST(a_killed_list_resumes_and_no_one_else_writes_in_it_meanwhile)
 }
 END_TEST
 
+START_TEST(a_sharded_list_merges_to_the_same_index)
+{
+    struct provider provider = PROVIDER(.script = SCRIPT);
+    char *whole;
+#define SLICE(slice, folder) \
+    PACKS(ON(provider), "--repeats=3", "--shard", slice, "-o", folder, "--resume")
+
+    write_packs(4);
+    shell("echo wise > 2.md; cp 1.md 3.md; : > 4.md");
+    assert_exit(PACKS(ON(provider), "--repeats=3"), 0);
+    whole = read_text("run/packs.json");
+    forget_run();
+    assert_exit(SLICE("0/2", "s0"), 0);
+    assert_contains(TRAJRUN("merge", "s0", "-o", "run").err, "missing: 1/2");
+    assert_exit(SLICE("1/2", "s1"), 0);
+    assert_exit(TRAJRUN("merge", "s1", "s0", "-o", "run"), 0);
+    ck_assert_str_eq(read_text("run/packs.json"), whole);
+    ck_assert_str_eq(shell("ls run/*/report.html run/*/episodes/door/*/episode.json | wc -l"),
+                     "8\n");
+    assert_contains(TRAJRUN("rank", "run").out, "uids [2]");
+
+    forget_run();
+    write_text("1.md", "# Changed between the slices\n");
+    assert_exit(SLICE("1/2", "s1"), 0);
+    assert_exit(TRAJRUN("merge", "s0", "s1", "-o", "run"), 3);
+    ck_assert_str_eq(column("status"), "[\"unscored\", \"scored\", \"scored\", \"rejected\"]");
+    shell("sed -i 's/4,/5,/' list");
+    assert_exit(SLICE("1/2", "s1"), 0);
+    assert_contains(TRAJRUN("merge", "s0", "s1", "-o", "other").err, "run with another list");
+}
+END_TEST
+
 START_TEST(a_bad_list_names_its_line_and_runs_nothing)
 {
     static const char *const cases[][2] = {
@@ -210,6 +242,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, resume_fetches_only_what_a_uid_has_not_shown);
     tcase_add_test(tests, a_pack_that_keeps_going_unscored_is_given_up_alone);
     tcase_add_test(tests, a_killed_list_resumes_and_no_one_else_writes_in_it_meanwhile);
+    tcase_add_test(tests, a_sharded_list_merges_to_the_same_index);
     tcase_add_test(tests, a_bad_list_names_its_line_and_runs_nothing);
     tcase_add_test(tests, metrics_count_the_run_and_leave_out_what_is_unknown);
 }
