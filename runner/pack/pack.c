@@ -160,6 +160,11 @@ struct pack *pack_from_bytes(const struct buf *bytes, size_t max_size, struct er
     return make_pack(read_file_form("", bytes, err), max_size, err);
 }
 
+struct pack *pack_from_canonical(const char *text, struct error *err)
+{
+    return make_pack(json_parse(text, strlen(text), 0, err), SIZE_MAX, err);
+}
+
 void pack_allowed_tools(const struct pack *pack, const struct strlist *tools,
                         struct strlist *allowed)
 {

@@ -25,6 +25,8 @@ struct pack *pack_load_up_to(const char *path, size_t max_size, const char **kin
                              struct error *err);
 /* The same for the bytes of a file that has no name. Any failure is the pack's. */
 struct pack *pack_from_bytes(const struct buf *bytes, size_t max_size, struct error *err);
+/* The same for a pack's own canonical text, of any size, with no guess at its form. */
+struct pack *pack_from_canonical(const char *text, struct error *err);
 /* Adds to allowed those of tools that the pack's tool_policy leaves; all of them if pack is NULL.
  */
 void pack_allowed_tools(const struct pack *pack, const struct strlist *tools,

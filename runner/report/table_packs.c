@@ -40,6 +40,8 @@ void table_print_packs(const cJSON *index)
         print_item(item, style);
     printf("\n%zu scored, %zu rejected, %zu unscored\n", count_with(items, "scored"),
            count_with(items, "rejected"), count_with(items, "unscored"));
+    if (json_get_bool(index, "scripted_model"))
+        puts("The model was a script that plays each solution, so this measures no skill.");
     if (json_get_bool(json_get(index, "shard"), "complete"))
         puts("This slice is done, and trajrun merge joins it to the others.");
     fflush(stdout);

@@ -32,23 +32,13 @@ static int save_index(struct batch *batch, struct error *err)
     return 0;
 }
 
-/* The pack as an earlier attempt stored it, which the caller frees, or NULL. */
-static char *read_stored(const struct batch *batch, const char *hash)
-{
-    AUTO_FREE char *path = path_join(hash, FOLDER_PACK);
-    AUTO_BUF struct buf text = { 0 };
-    struct error ignored;
-
-    file_read(batch->folder->fd, path, SOURCE_FORCED_MAX_SIZE, &text, &ignored);
-    return streq(hash_bytes(buf_string(&text), text.len).hex, hash) ? buf_take(&text) : NULL;
-}
-
 /* Checks what the folder holds, and says which packs it lacks. A hash that is only claimed is not
  * enough: or anyone could claim the best pack's. */
 static int survey_folder(struct batch *batch, bool *wanted, struct error *err)
 {
     int fd = batch->folder->fd;
     AUTO_JSON cJSON *earlier = NULL;
+    struct error ignored;
 
     if (file_exists(fd, FOLDER_INDEX) && (!(earlier = index_read(batch->folder->path, err)) ||
                                           result_check_same_run(earlier, batch->index, err) < 0))
@@ -57,7 +47,8 @@ static int survey_folder(struct batch *batch, bool *wanted, struct error *err)
         const struct submitted *item = &batch->list->items[i];
         bool is_known = item->hash && source_is_hash(item->hash) &&
                         index_has_run(earlier, item->uid, item->hash);
-        AUTO_FREE char *stored = is_known ? read_stored(batch, item->hash) : NULL;
+        AUTO_FREE char *stored =
+            is_known ? folder_read_pack(fd, item->hash, item->hash, &ignored) : NULL;
 
         wanted[i] = !stored;
     }
@@ -87,9 +78,10 @@ static int add_runs(struct batch *batch, const bool *wanted, struct error *err)
 
     JSON_EACH(item, json_get(batch->index, "packs")) {
         const struct submitted *submitted = &batch->list->items[i];
-        struct failure failure = { "sandbox", { "its " FOLDER_PACK " has been changed" } };
+        struct failure failure = { "sandbox" };
         AUTO_FREE char *canonical = wanted[i] ? intake_take(batch->folder->fd, i, &failure)
-                                              : read_stored(batch, submitted->hash);
+                                              : folder_read_pack(batch->folder->fd, submitted->hash,
+                                                                 submitted->hash, &failure.err);
 
         i++;
         if (canonical) {

@@ -145,6 +145,19 @@ cJSON *folder_read_entry(int run_fd, const char *scenario, long long seed)
     return json_read_file(run_fd, path, 64 * MIB, 0, &ignored);
 }
 
+char *folder_read_pack(int dir_fd, const char *dir, const char *hash, struct error *err)
+{
+    AUTO_FREE char *path = path_join(dir, FOLDER_PACK);
+    AUTO_BUF struct buf text = { 0 };
+
+    if (file_read(dir_fd, path, SOURCE_FORCED_MAX_SIZE, &text, err) < 0)
+        return NULL;
+    if (streq(hash_bytes(buf_string(&text), text.len).hex, hash))
+        return buf_take(&text);
+    error_format(err, "%s is not the run's pack: its hash differs", path);
+    return NULL;
+}
+
 void folder_close(struct folder *folder)
 {
     if (folder->path) {

@@ -28,5 +28,8 @@ int folder_open_for_packs(struct folder *folder, const char *path, bool resume, 
 char *folder_episode_path(const char *scenario, long long seed);
 /* The episode's stored entry, which the caller owns, or NULL if it has none. */
 cJSON *folder_read_entry(int run_fd, const char *scenario, long long seed);
+/* The text of the pack that the run in dir stored, which must have this hash. The caller frees it.
+ */
+char *folder_read_pack(int dir_fd, const char *dir, const char *hash, struct error *err);
 /* Accepts a zeroed one. */
 void folder_close(struct folder *folder);

@@ -3,7 +3,6 @@
 #include "runner/run/folder.h"
 #include "runner/run/merge_parts.h"
 #include "runner/run/result.h"
-#include "runner/run/source.h"
 
 #include <sys/sendfile.h>
 
@@ -83,16 +82,11 @@ static int copy_slice(const struct slice *slice, const cJSON *scenarios, int dra
 static int copy_pack(const struct slices *slices, int draft_fd, struct error *err)
 {
     const char *hash = json_get_string(slices->result, "pack_hash");
-    AUTO_FREE char *path = path_join(slices->first_path, FOLDER_PACK);
-    AUTO_BUF struct buf text = { 0 };
+    AUTO_FREE char *text = hash ? folder_read_pack(AT_FDCWD, slices->first_path, hash, err) : NULL;
 
     if (!hash)
         return 0;
-    if (file_read(AT_FDCWD, path, SOURCE_FORCED_MAX_SIZE, &text, err) < 0)
-        return -1;
-    if (!streq(hash_bytes(buf_string(&text), text.len).hex, hash))
-        return error_set(err, "%s is not the pack that was run", path);
-    return file_write(draft_fd, FOLDER_PACK, text.data, text.len, err);
+    return text ? file_write(draft_fd, FOLDER_PACK, text, strlen(text), err) : -1;
 }
 
 /* Takes every slice's entries, and puts them in the order of a result. */

@@ -124,16 +124,21 @@ static bool on_start(void *owner, size_t job)
     return true;
 }
 
+static int take_stored_pack(struct setup *setup, const struct pack_run *run, struct error *err)
+{
+    AUTO_FREE char *text = folder_read_pack(run->parent->fd, run->name, run->pack_hash, err);
+
+    return text ? setup_take_pack(setup, text, err) : -1;
+}
+
 static void work(void *owner, size_t job, struct pulse *pulse)
 {
     const struct supervisor *supervisor = owner;
     const struct pack_run *run = run_of(supervisor, job);
-    AUTO_FREE char *stored =
-        xasprintf("%s/%s/" FOLDER_PACK, supervisor->schedule->folder->path, run->name);
     struct error err = { 0 };
 
     if (run->pack_hash && !supervisor->setup->pack &&
-        setup_take_stored_pack(supervisor->setup, stored, run->pack_hash, &err) < 0)
+        take_stored_pack(supervisor->setup, run, &err) < 0)
         ending_set(&pulse->ending, END_SANDBOX, "%s", err.message);
     else
         pack_run_play(run, supervisor->jobs[job].slot, pulse);

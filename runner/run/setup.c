@@ -95,17 +95,15 @@ static int load_pack(struct setup *setup, struct failure *failure)
     return 0;
 }
 
-int setup_take_stored_pack(struct setup *setup, const char *path, const char *hash,
-                           struct error *err)
+int setup_take_pack(struct setup *setup, const char *canonical, struct error *err)
 {
-    const char *kind;
-    struct pack *pack = pack_load_up_to(path, SOURCE_FORCED_MAX_SIZE, &kind, err);
+    struct pack *pack = pack_from_canonical(canonical, err);
 
     if (!pack)
         return -1;
     take_pack(setup, pack);
     setup->plan.pack = delivered_pack(setup);
-    return streq(pack->hash.hex, hash) ? 0 : error_set(err, "%s has been changed", path);
+    return 0;
 }
 
 /* A checkout, or an installed suite, may well lie under /usr. So may another copy of trajrun, with

@@ -30,9 +30,8 @@ struct setup {
  * Start setup as { 0 }; it must not move. It
  * borrows options, and the caller ends it with setup_free(), whatever the result. */
 int setup_load(struct setup *setup, const struct run_options *options, struct failure *failure);
-/* For a setup with no pack: gives it the one that a run stored, which must have this hash. */
-int setup_take_stored_pack(struct setup *setup, const char *path, const char *hash,
-                           struct error *err);
+/* For a setup with no pack: gives it the one with this canonical text. */
+int setup_take_pack(struct setup *setup, const char *canonical, struct error *err);
 /* Readies the machine: clears what killed runs left, finds the cgroups, and gets the images. */
 int setup_prepare_machine(struct setup *setup, struct failure *failure);
 void setup_free(struct setup *setup);

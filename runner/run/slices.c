@@ -124,9 +124,13 @@ static int add_slice(struct slices *slices, const char *path, struct error *err)
     shard = shard_of_result(result);
     if (!shard.count)
         return error_set(err, "%s: is no slice: it was run without --shard", path);
-    if (!slices->all)
-        *slices = (struct slices){ is_of_packs, TAKE_PTR(result), path,
-                                   xcalloc(shard.count, sizeof(struct slice)), shard.count };
+    if (!slices->all) {
+        slices->are_of_packs = is_of_packs;
+        slices->result = TAKE_PTR(result);
+        slices->first_path = path;
+        slices->all = xcalloc(shard.count, sizeof(*slices->all));
+        slices->count = shard.count;
+    }
     if (is_of_packs != slices->are_of_packs)
         return error_set(err, "only one of %s and %s was run with --packs", slices->first_path,
                          path);

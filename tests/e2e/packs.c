@@ -184,6 +184,19 @@ START_TEST(a_sharded_list_merges_to_the_same_index)
 }
 END_TEST
 
+START_TEST(a_worker_gets_the_very_pack)
+{
+    write_workplace("door");
+    write_text("odd.json",
+               "{\"schema_version\": 1, \"files\": {\"SKILL.md\": \"a\\u0000\\ud800 " DOOR_CODE
+               "\"}, \"metadata\": {\"n\": 1E22}}");
+    write_text("list", "{\"uid\": 1, \"pack\": \"odd.json\"}");
+    assert_exit(PACKS(REFERENCE, "--agent-cmd", "cat /workspace/SKILL.md"), 0);
+    ck_assert_str_eq(column("final_score"), "[0.75]");
+    ck_assert_str_eq(column("run"), format("[\"%s\"]", hash_of("odd.json")));
+}
+END_TEST
+
 START_TEST(a_bad_list_names_its_line_and_runs_nothing)
 {
     static const char *const cases[][2] = {
@@ -243,6 +256,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_pack_that_keeps_going_unscored_is_given_up_alone);
     tcase_add_test(tests, a_killed_list_resumes_and_no_one_else_writes_in_it_meanwhile);
     tcase_add_test(tests, a_sharded_list_merges_to_the_same_index);
+    tcase_add_test(tests, a_worker_gets_the_very_pack);
     tcase_add_test(tests, a_bad_list_names_its_line_and_runs_nothing);
     tcase_add_test(tests, metrics_count_the_run_and_leave_out_what_is_unknown);
 }
