@@ -114,8 +114,33 @@ START_TEST(the_adapter_runs_the_validators_list_and_names_the_images)
 }
 END_TEST
 
+START_TEST(a_list_of_packs_is_held_to_the_same_rules)
+{
+    struct registry registry = publish();
+    struct provider provider = PROVIDER();
+    cJSON *index;
+    char *answer;
+
+    write_text("two/SKILL.md", "Copy.\n");
+    write_text("two/extra.md", "x\n");
+    write_text("none/AGENTS.md", "Copy.\n");
+    write_text("list", "{\"uid\": 1, \"pack\": \"two\"}\n{\"uid\": 2, \"pack\": \"none\"}\n");
+    assert_exit(TRAJRUN("eval", "--packs", "list", "--subnet", "--registry", registry.address,
+                        "--scenarios-from", "tasks.txt", "-o", "run", "--model", "scripted",
+                        "--base-url", provider.url),
+                0);
+    index = read_json("run/packs.json");
+    assert_json(json_at(index, "packs.0.final_score"), "2.0");
+    assert_contains(json_at(index, "packs.1.error.message")->valuestring, "only SKILL.md");
+    answer = shell("cat run/*/episodes/alpha/0/answer.txt");
+    assert_contains(answer, "SKILL.md");
+    assert_lacks(answer, "extra.md");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_adapter_runs_the_validators_list_and_names_the_images);
     tcase_add_loop_test(tests, it_does_what_a_validator_does_and_follows_the_tags, 0, 2);
+    tcase_add_test(tests, a_list_of_packs_is_held_to_the_same_rules);
 }
