@@ -93,6 +93,16 @@ static void on_tick(evutil_socket_t fd, short what, void *argument)
         check_limits(watch, false);
 }
 
+/* Slurm signals a job's processes one by one, the deepest first, so ours may be still to come. */
+static void await_own_signal(int status)
+{
+    double deadline = monotonic_seconds() + GRACE_SEC;
+    int number = WIFEXITED(status) ? WEXITSTATUS(status) - 128 : WTERMSIG(status);
+
+    while (number == SIGTERM && !interrupt_requested() && monotonic_seconds() < deadline)
+        usleep(10000);
+}
+
 static void on_exited(evutil_socket_t fd, short what, void *argument)
 {
     struct watch *watch = argument;
@@ -112,6 +122,8 @@ static void on_exited(evutil_socket_t fd, short what, void *argument)
     watch->status = status;
     if (jail_is_alive(watch->jail))
         check_limits(watch, true);
+    if (!watch->is_stopping)
+        await_own_signal(status);
     /* A service manager that stops the run signals the jail's processes too. */
     if (interrupt_requested())
         ending_set(&watch->ending, END_ABORTED, "the run was interrupted");
@@ -181,6 +193,7 @@ void watch_stop(struct watch *watch)
 
     if (!watch->exit)
         return;
+    watch->is_stopping = true;
     for (size_t i = 0; i < ARRAY_LEN(signals) && !watch->has_exited; i++) {
         double deadline = monotonic_seconds() + GRACE_SEC;
 

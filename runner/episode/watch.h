@@ -29,6 +29,7 @@ struct watch {
     struct buf answer;
     struct buf last_words; /* the end of the log */
 
+    bool is_stopping;
     size_t logged;
     struct event *streams[2];
     struct event *exit;

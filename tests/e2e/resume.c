@@ -260,8 +260,27 @@ START_TEST(a_cache_that_fills_under_a_modest_agent_is_not_its_fault)
 }
 END_TEST
 
+/* As under Slurm, the agent has its SIGTERM before the run does. If the run gets none, the agent
+ * has only ended itself. */
+START_TEST(an_agent_that_is_signalled_just_before_the_run_is_not_blamed)
+{
+    struct invocation run;
+
+    write_workplace("door");
+    run = trajrun_start(
+        eval_args(ARGS("--model", "reference", "--agent-cmd", "echo up >&2; kill $$")));
+    await_text("run/episodes/door/0/agent.log", "up");
+    usleep(100000);
+    if (_i)
+        kill(run.pid, SIGTERM);
+    assert_exit(trajrun_finish(run), _i ? 3 : 0);
+    assert_json(result_at("episodes.0.end"), _i ? "\"aborted\"" : "\"agent_error\"");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, an_agent_that_is_signalled_just_before_the_run_is_not_blamed, 0, 2);
     tcase_add_loop_test(tests, a_stopped_run_leaves_no_process_mount_or_file, 0, ARRAY_LEN(stops));
     tcase_add_test(tests, resume_keeps_what_is_scored_and_replays_what_was_said);
     tcase_add_test(tests, resume_gives_no_fresh_clock);
