@@ -11,6 +11,7 @@ install(CODE [[
         mkdir -p bin share/trajrun/apparmor share/doc/trajrun/docs share/man/man1
         mkdir -p share/bash-completion/completions" "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/")]])
 install(TARGETS trajrun DESTINATION bin)
+install(PROGRAMS ${top}/scripts/trajrun-slurm DESTINATION bin)
 install(DIRECTORY ${top}/scenarios ${top}/fixtures ${top}/agents ${top}/examples
     DESTINATION share/trajrun USE_SOURCE_PERMISSIONS
     PATTERN __pycache__ EXCLUDE PATTERN .env EXCLUDE PATTERN runs EXCLUDE)
@@ -18,9 +19,7 @@ install(DIRECTORY ${top}/docs DESTINATION share/doc/trajrun)
 install(FILES ${top}/README.md DESTINATION share/doc/trajrun)
 install(FILES ${top}/LICENSE DESTINATION share/doc/trajrun RENAME copyright)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME trajrun)
-install(CODE "
-    set(source_dir [[${CMAKE_CURRENT_SOURCE_DIR}]])
-    set(programs [[$<TARGET_FILE:trajrun>]])")
+install(CODE "set(source_dir [[${CMAKE_CURRENT_SOURCE_DIR}]])")
 install(SCRIPT finish_install.cmake)
 
 # Debian has a build of libcurl for each TLS library.
@@ -39,7 +38,7 @@ set(depends
     # What the bundled tasks use, beyond Debian's essential packages.
     gcc git libc6-dev)
 set(recommends skopeo uidmap)
-set(suggests bash-completion buildah)
+set(suggests bash-completion buildah slurm-client)
 foreach(field depends recommends suggests)
     string(TOUPPER ${field} name)
     list(JOIN ${field} ", " CPACK_DEBIAN_PACKAGE_${name})

@@ -1,5 +1,5 @@
-# The part of an install that needs the built programs, or the prefix that was finally chosen.
-# It is given source_dir and programs, and writes nothing to the build folder, which may not be ours.
+# The part of an install that needs the programs, or the prefix that was finally chosen.
+# It is given source_dir, and writes nothing to the build folder, which may not be ours.
 get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}" ABSOLUTE)
 set(share "$ENV{DESTDIR}${prefix}/share")
 
@@ -12,8 +12,8 @@ function(generate path)
         ${CMAKE_INSTALL_MANIFEST_FILES} "${prefix}/share/${path}" PARENT_SCOPE)
 endfunction()
 
-foreach(program IN LISTS programs)
-    get_filename_component(name "${program}" NAME)
+foreach(name trajrun trajrun-slurm)
+    set(program "$ENV{DESTDIR}${prefix}/bin/${name}")
     generate(man/man1/${name}.1.gz
         COMMAND bash "${source_dir}/manual.sh" "${program}" "${source_dir}/${name}.1.in"
         COMMAND gzip -9n)

@@ -50,6 +50,8 @@ static void use_as_ordinary_user(const char *prefix, struct provider provider)
           provider.url);
     assert_contains(read_text("live/episodes/morning_brief/0/answer.txt"), "Done.");
     assert_contains(shell("zcat '%s/share/man/man1/trajrun.1.gz'", prefix), ".SS trajrun eval");
+    assert_contains(shell("zcat '%s/share/man/man1/trajrun-slurm.1.gz'", prefix), "shards");
+    ck_assert_str_eq(shell("trajrun-slurm --version"), "trajrun " TRAJRUN_VERSION "\n");
     assert_contains(read_text(format("%s/share/trajrun/apparmor/trajrun", prefix)),
                     format("profile \"%s/bin/trajrun\"", prefix));
     ck_assert_str_eq(shell("bash -c '. \"$0\"; COMP_WORDS=(trajrun shell morn) COMP_CWORD=2\n"
