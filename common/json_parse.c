@@ -12,12 +12,14 @@
 #define FEW_MEMBERS 32
 
 struct parser {
+    const char *start;
     const char *at;
     const char *end;
     unsigned flags;
     int line;
     size_t values;
     size_t max_values;
+    struct json_span *span;
     struct buf text; /* the string being read */
     struct error *err;
 };
@@ -272,6 +274,7 @@ static bool settle_repeated_keys(struct parser *p, cJSON *object)
 static bool parse_member(struct parser *p, cJSON *object, int depth)
 {
     AUTO_FREE char *key = NULL;
+    const char *start;
     cJSON *value;
     int line;
 
@@ -281,9 +284,17 @@ static bool parse_member(struct parser *p, cJSON *object, int depth)
     if (!key)
         return false;
     skip_space(p);
-    value = accept(p, ":") ? parse_value(p, depth) : expected(p, "':'");
+    if (!accept(p, ":"))
+        return expected(p, "':'");
+    skip_space(p);
+    start = p->at;
+    value = parse_value(p, depth);
     if (!value)
         return false;
+    if (depth == 1 && p->span && streq(key, p->span->key)) {
+        p->span->start = (size_t)(start - p->start);
+        p->span->end = (size_t)(p->at - p->start);
+    }
     /* A member is an item with a key, and this way the key is not copied. */
     json_push(object, json_at_line(value, line))->string = TAKE_PTR(key);
     return true;
@@ -368,7 +379,15 @@ static cJSON *parse_value(struct parser *p, int depth)
 
 cJSON *json_parse(const char *bytes, size_t len, unsigned flags, struct error *err)
 {
+    return json_parse_noting(bytes, len, flags, NULL, err);
+}
+
+cJSON *json_parse_noting(const char *bytes, size_t len, unsigned flags, struct json_span *span,
+                         struct error *err)
+{
     struct parser p = {
+        .start = bytes,
+        .span = span,
         .at = bytes,
         .end = bytes + len,
         .flags = flags,

@@ -70,7 +70,7 @@ static struct gateway_client dequeue(struct gateway *gateway)
     memmove(gateway->queue, gateway->queue + 1, --gateway->queued * sizeof(head));
     gateway->queued_bytes -= head.body.len;
     buf_free(&head.body);
-    json_free(&gateway->request.body);
+    request_clear(&gateway->request);
     timer_set(gateway->step, 0);
     return head.client;
 }
@@ -162,7 +162,7 @@ static void take_turn(struct gateway *gateway, const struct outcome *outcome, co
         meter_stop(config->meter, end, no_cost);
     }
     if (end) {
-        json_free(&gateway->request.body);
+        request_clear(&gateway->request);
         end_episode(gateway, end, why.message, false);
     } else {
         send_completion(gateway, completion);
@@ -404,6 +404,7 @@ void gateway_free(struct gateway *gateway)
     while (gateway->queued)
         send_over(dequeue(gateway));
     upstream_free(gateway->upstream);
+    request_free(&gateway->request);
     call_log_free(gateway->log);
     event_free(gateway->step);
     event_free(gateway->clock);

@@ -1,23 +1,11 @@
 #include "runner/gateway/request.h"
 
+#include "runner/gateway/filter.h"
+
 #include <math.h>
 
 /* These also keep each line of the log within what json_parse() will read back. */
 enum { MAX_DEPTH = 64, MAX_VALUES = 250000 };
-/* A larger cap on a reply is no cap, and some providers want credit for all of it in advance. */
-enum { MAX_REPLY_TOKENS = 131072 };
-
-static bool is_absent(const cJSON *value)
-{
-    return !value || cJSON_IsNull(value);
-}
-
-/* Moves a member across, if it is of the right type. */
-static void pass(cJSON *from, cJSON *to, const char *key, cJSON_bool (*is_right)(const cJSON *))
-{
-    if (is_right(json_get(from, key)))
-        json_add(to, key, json_take(from, key));
-}
 
 static bool is_within_limits(const cJSON *value, int depth, size_t *values)
 {
@@ -29,243 +17,99 @@ static bool is_within_limits(const cJSON *value, int depth, size_t *values)
     return true;
 }
 
-/* Some servers fetch a schema's "$ref". */
-static void drop_remote_references(cJSON *schema)
+/* With a list of known messages, asked has one stand-in in their place. This takes the list. */
+static int read_body(cJSON *asked, struct request *request, struct error *err)
 {
-    const char *reference = json_get_string(schema, "$ref");
-
-    if (reference && *reference != '#')
-        json_remove(schema, "$ref");
-    JSON_EACH(item, schema)
-        drop_remote_references(item);
-}
-
-/* Text and inline images pass. Any other part could make the provider fetch or run something. */
-static cJSON *known_parts(cJSON *parts)
-{
-    cJSON *known = json_array();
-
-    JSON_EACH(part, parts) {
-        const char *type = json_get_string(part, "type");
-        const char *url = json_get_string(json_get(part, "image_url"), "url");
-        cJSON *copy = json_push(known, json_object());
-
-        if (streq(type, "image_url") && url && starts_with(url, "data:image/")) {
-            json_add(copy, "type", json_string(type));
-            pass(json_get(part, "image_url"), json_add(copy, type, json_object()), "url",
-                 cJSON_IsString);
-        } else {
-            const char *text = json_get_string(part, "text");
-
-            json_add(copy, "type", json_string("text"));
-            json_add(copy, "text", json_string(text ? text : "[attachment left out]"));
-        }
-    }
-    return known;
-}
-
-/* Servers parse the arguments in a history, so that one broken call would fail every later turn. */
-static cJSON *harmless_arguments(const cJSON *arguments)
-{
-    AUTO_FREE char *text = cJSON_IsString(arguments) ? xstrdup(arguments->valuestring)
-                                                     : json_dumps(arguments, JSON_COMPACT);
-    struct error ignored;
-    AUTO_JSON cJSON *parsed = json_parse(text, strlen(text), JSON_FROM_TEXT, &ignored);
-
-    return json_string(cJSON_IsObject(parsed) ? text : "{}");
-}
-
-static int read_tool_call(cJSON *call, cJSON *out, struct error *err)
-{
-    const cJSON *function = json_get(call, "function");
-    const char *name = json_get_string(function, "name");
-    cJSON *copy;
-
-    if (!name)
-        return error_set(err, "a tool call needs a function with a name");
-    pass(call, out, "id", cJSON_IsString);
-    json_add(out, "type", json_string("function"));
-    copy = json_add(out, "function", json_object());
-    json_add(copy, "name", json_string(*name ? name : "unnamed"));
-    json_add(copy, "arguments", harmless_arguments(json_get(function, "arguments")));
-    pass(call, out, "extra_content", cJSON_IsObject);
-    return 0;
-}
-
-static int read_assistant(cJSON *message, cJSON *out, struct error *err)
-{
-    cJSON *calls = json_get(message, "tool_calls");
-    cJSON *copies;
-
-    pass(message, out, "reasoning_content", cJSON_IsString);
-    pass(message, out, "reasoning", cJSON_IsString);
-    pass(message, out, "reasoning_details", cJSON_IsArray);
-    if (!is_absent(calls) && !cJSON_IsArray(calls))
-        return error_set(err, "tool_calls must be a list");
-    if (!json_first(calls))
-        return 0;
-    copies = json_add(out, "tool_calls", json_array());
-    JSON_EACH(call, calls)
-        if (read_tool_call(call, json_push(copies, json_object()), err) < 0)
-            return -1;
-    return 0;
-}
-
-static int read_message(cJSON *message, cJSON *out, struct error *err)
-{
-    const char *role = json_get_string(message, "role");
-    cJSON *content = json_get(message, "content");
-    bool assistant = streq(role, "assistant");
-    bool tool = streq(role, "tool");
-
-    if (!assistant && !tool && !streq(role, "user") && !streq(role, "system") &&
-        !streq(role, "developer"))
-        return error_set(err, "role must be system, developer, user, assistant or tool");
-    pass(message, out, "role", cJSON_IsString);
-    if (cJSON_IsString(content))
-        pass(message, out, "content", cJSON_IsString);
-    else if (cJSON_IsArray(content))
-        json_add(out, "content", known_parts(content));
-    else if (is_absent(content) && assistant && json_first(json_get(message, "tool_calls")))
-        json_add(out, "content", json_null());
-    else if (is_absent(content) && (assistant || tool))
-        json_add(out, "content", json_string(""));
-    else
-        return error_set(err, "content must be a string or a list");
-    pass(message, out, "name", cJSON_IsString);
-    if (tool)
-        pass(message, out, "tool_call_id", cJSON_IsString);
-    return assistant ? read_assistant(message, out, err) : 0;
-}
-
-static int read_messages(cJSON *messages, cJSON *out, struct error *err)
-{
-    size_t index = 0;
-
-    if (!cJSON_IsArray(messages) || !json_first(messages))
-        return error_set(err, "messages must be a list that is not empty");
-    JSON_EACH(message, messages) {
-        if (read_message(message, json_push(out, json_object()), err) < 0)
-            return error_wrap(err, "messages[%zu]", index);
-        index++;
-    }
-    return 0;
-}
-
-/* {"type": "function", "function": {"name"}}, which is a tool's form and a tool choice's. */
-static cJSON *named_function(const cJSON *from)
-{
-    cJSON *tool = json_object();
-
-    json_add(tool, "type", json_string("function"));
-    pass(json_get(from, "function"), json_add(tool, "function", json_object()), "name",
-         cJSON_IsString);
-    return tool;
-}
-
-/* Only functions pass: a tool of any other type runs at the provider. */
-static int read_tools(cJSON *tools, cJSON *body, struct error *err)
-{
-    AUTO_JSON cJSON *known = json_array();
-
-    if (!is_absent(tools) && !cJSON_IsArray(tools))
-        return error_set(err, "tools must be a list");
-    JSON_EACH(tool, tools) {
-        const char *type = json_get_string(tool, "type");
-        cJSON *function = json_get(tool, "function");
-        cJSON *copy;
-
-        if (type && !streq(type, "function"))
-            continue;
-        if (!json_get_string(function, "name"))
-            return error_set(err, "a tool needs a function with a name");
-        copy = json_get(json_push(known, named_function(tool)), "function");
-        pass(function, copy, "description", cJSON_IsString);
-        pass(function, copy, "parameters", cJSON_IsObject);
-        pass(function, copy, "strict", cJSON_IsBool);
-    }
-    drop_remote_references(known);
-    if (json_first(known))
-        json_add(body, "tools", TAKE_PTR(known));
-    return 0;
-}
-
-static void read_tool_choice(cJSON *asked, cJSON *body)
-{
-    const cJSON *choice = json_get(asked, "tool_choice");
-    const char *mode = cJSON_GetStringValue(choice);
-
-    if (streq(mode, "auto") || streq(mode, "none") || streq(mode, "required"))
-        json_add(body, "tool_choice", json_string(mode));
-    else if (json_get_string(json_get(choice, "function"), "name"))
-        json_add(body, "tool_choice", named_function(choice));
-    pass(asked, body, "parallel_tool_calls", cJSON_IsBool);
-}
-
-static void read_response_format(cJSON *format, cJSON *body)
-{
-    const char *type = json_get_string(format, "type");
-    cJSON *schema = json_get(format, "json_schema");
-    cJSON *copy;
-
-    if (!streq(type, "json_object") && !streq(type, "json_schema"))
-        return;
-    copy = json_add(body, "response_format", json_object());
-    json_add(copy, "type", json_string(type));
-    if (!streq(type, "json_schema"))
-        return;
-    copy = json_add(copy, "json_schema", json_object());
-    pass(schema, copy, "name", cJSON_IsString);
-    pass(schema, copy, "schema", cJSON_IsObject);
-    pass(schema, copy, "strict", cJSON_IsBool);
-    drop_remote_references(copy);
-}
-
-static cJSON_bool is_stop(const cJSON *value)
-{
-    JSON_EACH(item, value)
-        if (!cJSON_IsString(item))
-            return false;
-    return cJSON_IsString(value) || (cJSON_IsArray(value) && json_first(value));
-}
-
-static void read_options(cJSON *asked, cJSON *body)
-{
-    double cap =
-        json_get_number(asked, "max_completion_tokens", json_get_number(asked, "max_tokens", 0));
-
-    if (json_get(body, "tools"))
-        read_tool_choice(asked, body);
-    read_response_format(json_get(asked, "response_format"), body);
-    pass(asked, body, "stop", is_stop);
-    if (cap >= 1 && cap <= MAX_REPLY_TOKENS)
-        json_add(body, "max_tokens", json_number(floor(cap)));
-}
-
-int request_read(const char *bytes, size_t len, struct request *out, struct error *err)
-{
-    AUTO_JSON cJSON *asked = json_parse(bytes, len, JSON_REPAIR_UTF8, err);
+    struct known_messages *known = &request->known;
+    cJSON *messages = json_get(asked, "messages");
     AUTO_JSON cJSON *body = json_object();
-    size_t values = 0;
+    bool goes_on = known->list;
+    cJSON *list = json_add(body, "messages", TAKE_PTR(known->list) ?: json_array());
+    /* The stand-in and the list that holds it are counted again. */
+    size_t before = goes_on ? known->values - 2 : 0;
+    size_t values = before;
 
-    if (!asked)
-        return -1;
     if (!cJSON_IsObject(asked))
         return error_set(err, "the request must be a JSON object");
     if (!is_within_limits(asked, 1, &values))
         return error_set(err, "the request is more than %d deep or holds more than %d values",
                          MAX_DEPTH, MAX_VALUES);
-    if (read_messages(json_get(asked, "messages"), json_add(body, "messages", json_array()), err) <
-            0 ||
-        read_tools(json_get(asked, "tools"), body, err) < 0)
+    if (!cJSON_IsArray(messages) || !json_first(messages))
+        return error_set(err, "messages must be a list that is not empty");
+    known->values = before;
+    is_within_limits(messages, 1, &known->values);
+    if (filter_messages(goes_on ? messages->child->next : messages->child, list, err) < 0 ||
+        filter_fields(asked, body, err) < 0)
         return -1;
-    read_options(asked, body);
-    *out = (struct request){
-        .body = TAKE_PTR(body),
-        .stream = json_get_bool(asked, "stream"),
-        .stream_usage = json_get_bool(json_get(asked, "stream_options"), "include_usage"),
-    };
+    request->body = TAKE_PTR(body);
+    request->stream = json_get_bool(asked, "stream");
+    request->stream_usage = json_get_bool(json_get(asked, "stream_options"), "include_usage");
     return 0;
+}
+
+/* The list of messages is at span in bytes, of which those already known are not copied again. */
+static void remember(struct known_messages *known, const char *bytes, struct json_span span)
+{
+    size_t end = span.end - strlen("]");
+
+    while (bytes[end - 1] != '}')
+        end--;
+    known->list_start = span.start;
+    buf_add(&known->bytes, bytes + known->bytes.len, end - known->bytes.len);
+}
+
+/* Reads a request that starts as the last one did, with a stand-in for the known messages. If it is
+ * in any way out of the ordinary, this returns false, and it is read whole. */
+static bool read_sequel(const char *bytes, size_t len, struct request *request)
+{
+    static const char stand_in[] = "[{}";
+    struct known_messages *known = &request->known;
+    size_t skipped = known->bytes.len;
+    struct json_span span = { "messages" };
+    AUTO_BUF struct buf rest = { 0 };
+    AUTO_JSON cJSON *asked = NULL;
+    struct error ignored;
+
+    if (!known->list || len < skipped || memcmp(bytes, known->bytes.data, skipped) != 0)
+        return false;
+    buf_add(&rest, bytes, known->list_start);
+    buf_add_string(&rest, stand_in);
+    buf_add(&rest, bytes + skipped, len - skipped);
+    asked = json_parse_noting(rest.data, rest.len, JSON_REPAIR_UTF8, &span, &ignored);
+    if (!asked || span.start != known->list_start || read_body(asked, request, &ignored) < 0)
+        return false;
+    span.end += len - rest.len;
+    remember(known, bytes, span);
+    return true;
+}
+
+int request_read(const char *bytes, size_t len, struct request *request, struct error *err)
+{
+    struct json_span span = { "messages" };
+    AUTO_JSON cJSON *asked = NULL;
+
+    if (read_sequel(bytes, len, request))
+        return 0;
+    request_free(request);
+    asked = json_parse_noting(bytes, len, JSON_REPAIR_UTF8, &span, err);
+    if (!asked || read_body(asked, request, err) < 0)
+        return -1;
+    remember(&request->known, bytes, span);
+    return 0;
+}
+
+void request_clear(struct request *request)
+{
+    if (request->body)
+        request->known.list = json_take(request->body, "messages");
+    json_free(&request->body);
+}
+
+void request_free(struct request *request)
+{
+    json_free(&request->body);
+    json_free(&request->known.list);
+    buf_free(&request->known.bytes);
 }
 
 void request_pin(cJSON *body, const struct model_settings *settings, long long seed)

@@ -302,8 +302,8 @@ int workplace_validate(struct workplace *workplace, struct error *err)
         error_prefix(err, "%s", workplace->path);
     } else {
         fixtures_warn_of_near_names(&workplace->fixtures);
-        workplace->first = world_make(workplace, 0, err);
-        if (workplace->first && world_compile(workplace->first, workplace, &warnings, err) < 0)
+        workplace->first = world_begin(workplace, 0, err);
+        if (workplace->first && world_finish(workplace->first, workplace, &warnings, err) < 0)
             world_free(TAKE_PTR(workplace->first));
     }
     for (size_t i = 0; i < warnings.count; i++)
@@ -318,7 +318,7 @@ const struct world *workplace_begin_world(const struct workplace *workplace, lon
 
     if (seed == 0 || !json_first(workplace->first->variables))
         return workplace->first;
-    world = world_make(workplace, seed, err);
+    world = world_begin(workplace, seed, err);
     if (!world)
         error_prefix(err, "with seed %lld", seed);
     return world;
@@ -327,7 +327,7 @@ const struct world *workplace_begin_world(const struct workplace *workplace, lon
 int workplace_finish_world(const struct workplace *workplace, long long seed,
                            const struct world *world, struct error *err)
 {
-    if (!world->rubric && world_compile((struct world *)world, workplace, NULL, err) < 0)
+    if (!world->rubric && world_finish((struct world *)world, workplace, NULL, err) < 0)
         return error_wrap(err, "with seed %lld", seed);
     return 0;
 }

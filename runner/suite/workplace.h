@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/json.h"
+#include "runner/suite/variables.h"
 #include "verifiers/rubric.h"
 
 struct workplace;
@@ -19,13 +20,16 @@ struct world {
     struct rubric *rubric;
     cJSON *checks;    /* scoring.checks as the rubric was compiled from them, with their lines */
     cJSON *variables; /* {name: the value that this seed chose} */
+    cJSON *user_context;
+    struct filler filler;
 };
 
 /* Ends with workplace_release(). A scenario with no variables hands every seed the same world,
  * made when it was loaded. */
 const struct world *workplace_world(const struct workplace *workplace, long long seed,
                                     struct error *err);
-/* The same in two steps, of which the second makes the rubric, and may wait for an idle moment. */
+/* The same in two steps, so that the second can wait for an idle moment. It adds the fixtures, the
+ * checks and the rubric. */
 const struct world *workplace_begin_world(const struct workplace *workplace, long long seed,
                                           struct error *err);
 int workplace_finish_world(const struct workplace *workplace, long long seed,

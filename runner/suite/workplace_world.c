@@ -39,75 +39,84 @@ static int fill_check(cJSON *check, struct filler *filler, struct error *err)
                                on_answer ? FILL_PLAIN : FILL_JSON_STRING, err);
 }
 
-/* Takes from document, which is a copy, all that the scenario's own file gives the world. */
-static int fill_document(struct world *world, cJSON *document, struct filler *filler,
-                         struct error *err)
+/* Gives *out a copy of one of the document's members, or NULL, with its variables filled in. */
+static int copy_filled(const cJSON *member, struct filler *filler, cJSON **out, struct error *err)
 {
-    static const char *const keys[] = { "prompt", "reference", "user_context_defaults" };
+    *out = member ? json_copy(member) : NULL;
+    return variables_fill_tree(filler, *out, FILL_PLAIN, err);
+}
 
-    for (size_t i = 0; i < ARRAY_LEN(keys); i++)
-        if (variables_fill_tree(filler, json_get(document, keys[i]), FILL_PLAIN, err) < 0)
-            return -1;
-    world->prompt = text_trim(json_get_string(document, "prompt"));
+static int add_script(struct world *world, const cJSON *document, struct error *err)
+{
+    struct filler *filler = &world->filler;
+    const cJSON *reference = json_get(document, "reference");
+    AUTO_JSON cJSON *prompt = NULL;
+
+    if (copy_filled(json_get(document, "prompt"), filler, &prompt, err) < 0 ||
+        copy_filled(json_first(reference) ? reference : NULL, filler, &world->reference, err) < 0 ||
+        copy_filled(json_get(document, "user_context_defaults"), filler, &world->user_context,
+                    err) < 0)
+        return -1;
+    world->prompt = text_trim(cJSON_GetStringValue(prompt));
     add_tools(world, shape_get(document, "tools"));
-    add_first_name(json_get(document, "user_context_defaults"));
-    if (json_first(json_get(document, "reference")))
-        world->reference = json_take(document, "reference");
+    add_first_name(world->user_context);
+    filler->user_context = world->user_context;
     JSON_EACH(turn, world->reference) {
         if (!shape_get(turn, "say") && !shape_get(turn, "args"))
             json_set(turn, "args", json_object());
         json_remove(turn, shape_get(turn, "say") ? "tool" : "say");
     }
-    world->checks = json_take(json_get(document, "scoring"), "checks");
-    JSON_EACH(check, world->checks)
-        if (fill_check(check, filler, err) < 0)
-            return -1;
     return 0;
 }
 
-static int add_files(struct world *world, const struct fixtures *fixtures, const cJSON *document,
-                     struct filler *filler, struct error *err)
+static int add_workspace(struct world *world, const struct workplace *workplace, struct error *err)
 {
+    const struct fixtures *fixtures = &workplace->fixtures;
+
     world->workspace = json_object();
-    JSON_EACH(entry, json_get(document, "workspace")) {
+    JSON_EACH(entry, json_get(workplace->document, "workspace")) {
         const struct tree_entry *file = fixtures_find(fixtures, entry->valuestring, err);
         AUTO_FREE char *text =
-            file ? fixtures_text(fixtures, file, entry->string, filler, err) : NULL;
+            file ? fixtures_text(fixtures, file, entry->string, &world->filler, err) : NULL;
 
         if (!text)
             return -1;
         json_add(world->workspace, entry->string, json_string(text));
     }
-    world->fixtures = fixtures_serve(fixtures, filler, err);
-    return world->fixtures ? 0 : -1;
+    return 0;
 }
 
-int world_compile(struct world *world, const struct workplace *workplace, struct strlist *warnings,
-                  struct error *err)
+struct world *world_begin(const struct workplace *workplace, long long seed, struct error *err)
 {
+    struct world *world = xcalloc(1, sizeof(*world));
+
+    world->filler.values = world->variables = workplace_variables(workplace, seed);
+    if (add_script(world, workplace->document, err) < 0)
+        error_prefix(err, "%s", workplace->path);
+    else if (add_workspace(world, workplace, err) == 0)
+        return world;
+    world_free(world);
+    return NULL;
+}
+
+int world_finish(struct world *world, const struct workplace *workplace, struct strlist *warnings,
+                 struct error *err)
+{
+    const cJSON *checks = json_get(json_get(workplace->document, "scoring"), "checks");
     AUTO_STRLIST struct strlist sources = { 0 };
     const struct rubric_names names = { tool_names, effect_names, &sources };
 
+    world->checks = checks ? json_copy(checks) : NULL;
+    JSON_EACH(check, world->checks)
+        if (fill_check(check, &world->filler, err) < 0)
+            return error_wrap(err, "%s", workplace->path);
+    world->fixtures = fixtures_serve(&workplace->fixtures, &world->filler, err);
+    if (!world->fixtures)
+        return -1;
     if (warnings)
         fixtures_list_sources(world->fixtures, &sources);
     world->rubric = rubric_compile_named(world->checks, warnings ? &names : NULL, warnings, err);
     return world->rubric ? 0 : error_wrap(err, "%s", workplace->path);
-}
-
-struct world *world_make(const struct workplace *workplace, long long seed, struct error *err)
-{
-    AUTO_JSON cJSON *document = json_copy(workplace->document);
-    struct world *world = xcalloc(1, sizeof(*world));
-    cJSON *variables = workplace_variables(workplace, seed);
-    struct filler filler = { variables, json_get(document, "user_context_defaults") };
-
-    world->variables = variables;
-    if (fill_document(world, document, &filler, err) < 0)
-        error_prefix(err, "%s", workplace->path);
-    else if (add_files(world, &workplace->fixtures, document, &filler, err) == 0)
-        return world;
-    world_free(world);
-    return NULL;
 }
 
 void world_free(struct world *world)
@@ -122,5 +131,6 @@ void world_free(struct world *world)
     rubric_free(world->rubric);
     json_free(&world->checks);
     json_free(&world->variables);
+    json_free(&world->user_context);
     free(world);
 }

@@ -29,6 +29,63 @@ START_TEST(only_known_fields_pass_and_the_rest_is_pinned)
 }
 END_TEST
 
+#define OPENING "{'stop': 'x', 'messages': [{'role': 'user', 'content': 'Hi', 'extra': 1}"
+#define MORE ", {'role': 'assistant', 'content': 'Yes', 'plugins': []}"
+
+/* What comes after OPENING "]}". */
+static const char *const sequels[] = {
+    OPENING "]}",
+    OPENING MORE " ], 'stream': true, 'stop': 'y'}",
+    OPENING MORE "], 'messages': [{'role': 'user', 'content': 'Instead'}]}",
+    OPENING "], 'm\\u0065ssages': [{}, {'role': 'user', 'content': 'Instead'}]}",
+    OPENING "], 'messages': 5}",
+    OPENING ", {'role': 'wizard'}]}",
+    OPENING MORE "]",
+    OPENING,
+    "{'stop': 'x', 'messages': [{'role': 'user', 'content': 'Ho', 'extra': 1}]}",
+};
+
+static char *outcome_of(const char *text, struct request *request)
+{
+    struct error err = { 0 };
+    char *outcome = request_read(quoted(text), strlen(text), request, &err) < 0
+                        ? format("%s", err.message)
+                        : format("%d %s", request->stream, kept(json_dumps(request->body, 0)));
+
+    request_clear(request);
+    return outcome;
+}
+
+START_TEST(a_request_reads_after_another_as_it_would_alone)
+{
+    const char *const texts[] = { OPENING "]}", sequels[_i], OPENING MORE MORE "]}" };
+    AUTO(request_free) struct request later = { 0 };
+
+    for (size_t i = 0; i < ARRAY_LEN(texts); i++) {
+        AUTO(request_free) struct request alone = { 0 };
+
+        ck_assert_str_eq(outcome_of(texts[i], &later), outcome_of(texts[i], &alone));
+    }
+}
+END_TEST
+
+START_TEST(known_messages_count_to_the_limit_on_values)
+{
+    AUTO(request_free) struct request request = { 0 };
+    AUTO_BUF struct buf text = { 0 };
+
+    /* With the request and its list, these are 249,998 values. */
+    buf_add_string(&text, "{'messages': [{'role': 'tool', 'extra': [0");
+    for (int i = 1; i < 249993; i++)
+        buf_add_string(&text, ",0");
+    buf_add_string(&text, "]}");
+    assert_contains(outcome_of(format("%s]}", text.data), &request), "messages");
+    assert_lacks(outcome_of(format("%s, {'role': 'tool'}]}", text.data), &request), "values");
+    assert_contains(outcome_of(format("%s, {'role': 'tool'}], 'a': 0}", text.data), &request),
+                    "250000 values");
+}
+END_TEST
+
 START_TEST(no_part_of_a_message_makes_the_provider_fetch)
 {
     cJSON *sent =
@@ -201,6 +258,9 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, only_known_fields_pass_and_the_rest_is_pinned);
+    tcase_add_loop_test(tests, a_request_reads_after_another_as_it_would_alone, 0,
+                        ARRAY_LEN(sequels));
+    tcase_add_test(tests, known_messages_count_to_the_limit_on_values);
     tcase_add_test(tests, no_part_of_a_message_makes_the_provider_fetch);
     tcase_add_test(tests, the_operators_sampling_and_routing_are_sent);
     tcase_add_test(tests, reasoning_goes_back_unchanged_and_broken_arguments_do_not);

@@ -1,0 +1,11 @@
+/* What may pass from an agent to a provider: only fields that we know, and nothing that makes the
+ * provider fetch or run something. Both functions move what passes out of their first argument.
+ * Their errors are for the agent. */
+#pragma once
+
+#include "common/json.h"
+
+/* Adds first, and the messages after it, to the list out. */
+int filter_messages(cJSON *first, cJSON *out, struct error *err);
+/* Adds all but the messages to body. */
+int filter_fields(cJSON *asked, cJSON *body, struct error *err);
