@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 
+#include <ctype.h>
 #include <locale.h>
 #include <wctype.h>
 
@@ -174,5 +175,7 @@ char *python_lower(const char *text)
 
 bool python_is_word(uint32_t code_point)
 {
-    return code_point == '_' || iswalnum_l(code_point, unicode());
+    if (code_point < 0x80)
+        return code_point == '_' || isalnum((int)code_point);
+    return iswalnum_l(code_point, unicode());
 }
