@@ -3,21 +3,11 @@
 
 #include "common/buf.h"
 #include "common/error.h"
+#include "common/path.h"
 #include "common/strlist.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
-
-/* "dir/name", with no doubled slash. The caller frees it. */
-char *path_join(const char *dir, const char *name);
-/* Borrowed: what follows the last slash. */
-const char *path_base(const char *path);
-/* The folder part, "." if there is none. The caller frees it. */
-char *path_dir(const char *path);
-/* True for a relative path with no empty, "." or ".." part. */
-bool path_is_plain(const char *path);
-/* Whether path is dir or lies below it, going by their spelling alone. */
-bool path_is_within(const char *path, const char *dir);
 
 /* Both follow symbolic links. */
 bool file_exists(int dir_fd, const char *path);

@@ -6,11 +6,9 @@
 #include <errno.h>
 #include <grp.h>
 #include <pwd.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -135,7 +133,8 @@ int idmap_single(struct idmap *map, struct error *err)
     return 0;
 }
 
-uid_t idmap_owner(const struct idmap *map)
+/* The id that a process takes to own things inside: 0 of a range, or the single id. */
+static uid_t owner_of(const struct idmap *map)
 {
     return map->is_range ? 0 : IDMAP_SINGLE_ID;
 }
@@ -160,8 +159,8 @@ static int write_with_helper(const char *helper, pid_t pid, unsigned first, stru
 int idmap_write(const struct idmap *map, pid_t pid, struct error *err)
 {
     int count = map->is_range ? IDMAP_RANGE_SIZE : 1;
-    AUTO_FREE char *uids = xasprintf("%u %u %d\n", idmap_owner(map), map->host_uid, count);
-    AUTO_FREE char *gids = xasprintf("%u %u %d\n", idmap_owner(map), map->host_gid, count);
+    AUTO_FREE char *uids = xasprintf("%u %u %d\n", owner_of(map), map->host_uid, count);
+    AUTO_FREE char *gids = xasprintf("%u %u %d\n", owner_of(map), map->host_gid, count);
 
     if (geteuid() != 0 && map->is_range) {
         if (write_with_helper("newuidmap", pid, map->host_uid, err) < 0)
@@ -176,7 +175,7 @@ int idmap_write(const struct idmap *map, pid_t pid, struct error *err)
 
 int idmap_enter(const struct idmap *map, struct error *err)
 {
-    uid_t id = idmap_owner(map);
+    uid_t id = owner_of(map);
 
     /* Raw calls: after a raw clone, libc's would wait for the parent's other threads. The kernel
      * lets an unprivileged user's single id keep its groups only. */
@@ -188,166 +187,4 @@ int idmap_enter(const struct idmap *map, struct error *err)
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
         return error_errno(err, "cannot set the parent-death signal");
     return 0;
-}
-
-struct job_report {
-    int result;
-    struct error err;
-};
-
-/* The child reports twice: once it has its namespace, and once the job is done. */
-static _Noreturn void run_job(const struct idmap *map, int (*job)(void *, struct error *),
-                              void *argument, int channel)
-{
-    struct job_report report = { 0 };
-    pid_t parent = getppid();
-    char go;
-
-    if (unshare(CLONE_NEWUSER) < 0) {
-        error_format_errno(&report.err, "cannot make a user namespace");
-        report.result = idmap_explain_refusal(&report.err);
-    }
-    if (fd_write_all(channel, &report, sizeof(report)) < 0 || fd_read_exactly(channel, &go, 1) < 0)
-        _exit(1);
-    report.result = idmap_enter(map, &report.err);
-    if (report.result == 0 && getppid() == parent)
-        report.result = job(argument, &report.err);
-    _exit(fd_write_all(channel, &report, sizeof(report)) < 0);
-}
-
-static int read_report(int channel, struct error *err)
-{
-    struct job_report report;
-
-    if (fd_read_exactly(channel, &report, sizeof(report)) < 0)
-        return error_set(err, "a helper process ended before its work was done");
-    if (report.result < 0)
-        *err = report.err;
-    return report.result;
-}
-
-int idmap_run(const struct idmap *map, int (*job)(void *argument, struct error *err),
-              void *argument, struct error *err)
-{
-    int channel[2];
-    int result;
-    pid_t pid;
-
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) < 0)
-        return error_errno(err, "socketpair");
-    pid = fork();
-    if (pid == 0) {
-        close(channel[0]);
-        run_job(map, job, argument, channel[1]);
-    }
-    close_fd(&channel[1]);
-    result = pid < 0 ? error_errno(err, "fork") : read_report(channel[0], err);
-    if (result == 0)
-        result = idmap_write(map, pid, err);
-    if (result == 0) {
-        send(channel[0], "", 1, MSG_NOSIGNAL);
-        result = read_report(channel[0], err);
-    }
-    close(channel[0]);
-    if (pid > 0)
-        process_wait(pid);
-    return result;
-}
-
-struct place {
-    int parent_fd;
-    const char *name;
-};
-
-static int make_dir_job(void *argument, struct error *err)
-{
-    const struct place *place = argument;
-
-    umask(022);
-    if (mkdirat(place->parent_fd, place->name, 0755) < 0)
-        return error_errno(err, "cannot make the folder %s", place->name);
-    return 0;
-}
-
-static int remove_dir_job(void *argument, struct error *err)
-{
-    const struct place *place = argument;
-
-    return remove_tree(place->parent_fd, place->name, err);
-}
-
-/* An unprivileged caller cannot give a folder away, so the mapped owner makes and removes it, in a
- * parent that is open to it. The private folder above keeps everyone else out. */
-static int run_in_open_parent(const struct idmap *map, int (*job)(void *, struct error *),
-                              struct place place, struct error *err)
-{
-    if (fchmodat(place.parent_fd, ".", 0777, 0) < 0)
-        return error_errno(err, "cannot open up the parent of %s", place.name);
-    return idmap_run(map, job, &place, err);
-}
-
-int idmap_make_dir(const struct idmap *map, int parent_fd, const char *name, struct error *err)
-{
-    if (geteuid() == 0) {
-        if (mkdirat(parent_fd, name, 0755) < 0 || fchmodat(parent_fd, name, 0755, 0) < 0 ||
-            fchownat(parent_fd, name, map->host_uid, map->host_gid, AT_SYMLINK_NOFOLLOW) < 0)
-            return error_errno(err, "cannot make the folder %s", name);
-    } else if (run_in_open_parent(map, make_dir_job, (struct place){ parent_fd, name }, err) < 0) {
-        return -1;
-    }
-    return dir_open(parent_fd, name, err);
-}
-
-int idmap_remove_dir(const struct idmap *map, int parent_fd, const char *name, struct error *err)
-{
-    if (geteuid() == 0 || !dir_exists(parent_fd, name))
-        return remove_tree(parent_fd, name, err);
-    return run_in_open_parent(map, remove_dir_job, (struct place){ parent_fd, name }, err);
-}
-
-int idmap_explain_refusal(struct error *err)
-{
-    static const struct {
-        const char *path;
-        const char *value;
-        const char *advice;
-    } causes[] = {
-        { "/proc/sys/user/max_user_namespaces", "0\n",
-          "User namespaces are turned off. Fix: sudo sysctl -w user.max_user_namespaces=63000" },
-        { "/proc/sys/kernel/unprivileged_userns_clone", "0\n",
-          "Only root may make user namespaces here. "
-          "Fix: sudo sysctl -w kernel.unprivileged_userns_clone=1" },
-    };
-    AUTO_BUF struct buf restricted = { 0 };
-    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-
-    for (size_t i = 0; i < ARRAY_LEN(causes); i++) {
-        AUTO_BUF struct buf value = { 0 };
-
-        if (read_small_file(causes[i].path, &value) && streq(value.data, causes[i].value))
-            return error_set(err, "%s. %s", err->message, causes[i].advice);
-    }
-    if (file_exists(AT_FDCWD, "/.dockerenv") || file_exists(AT_FDCWD, "/run/.containerenv"))
-        return error_set(err,
-                         "%s. A container's default profiles stop the jail. Fix: docker run "
-                         "--security-opt seccomp=unconfined --security-opt apparmor=unconfined "
-                         "--security-opt systempaths=unconfined ...",
-                         err->message);
-    if (read_small_file("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", &restricted) &&
-        streq(restricted.data, "1\n") && self)
-        return error_set(err,
-                         "%s. AppArmor restricts user namespaces. Fix: '%s' doctor "
-                         "--apparmor-profile | sudo tee /etc/apparmor.d/trajrun | sudo "
-                         "apparmor_parser -r",
-                         err->message, self);
-    if (err->errnum == ENOSPC)
-        return error_set(err,
-                         "%s. The limit on namespaces is reached. "
-                         "Fix: sudo sysctl -w user.max_user_namespaces=63000",
-                         err->message);
-    return error_set(err,
-                     "%s. A chroot, a seccomp filter or a security module forbids the jail's "
-                     "namespaces. Fix: run trajrun outside it (\"unshare -Urnmpf --mount-proc "
-                     "true\" must succeed)",
-                     err->message);
 }

@@ -22,8 +22,6 @@ int idmap_single(struct idmap *map, struct error *err);
 /* A range of subordinate ids. The error gives the command that provides one. */
 int idmap_range(struct idmap *map, struct error *err);
 
-/* The id that a process takes to own things inside: 0 of a range, or the single id. */
-uid_t idmap_owner(const struct idmap *map);
 /* Gives the map to pid's new user namespace. */
 int idmap_write(const struct idmap *map, pid_t pid, struct error *err);
 /* Called inside the namespace: becomes its owner, keeps its capabilities there, and arranges to

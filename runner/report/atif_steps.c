@@ -54,7 +54,8 @@ bool atif_admit(struct atif *atif, const cJSON *value)
     return true;
 }
 
-cJSON *atif_member(cJSON *object, const char *key, cJSON *(*make)(void))
+/* Borrowed: the member of that name, which is made if it is missing. */
+static cJSON *member_of(cJSON *object, const char *key, cJSON *(*make)(void))
 {
     return json_get(object, key) ?: json_add(object, key, make());
 }
@@ -117,11 +118,11 @@ int atif_read_tool_log(struct atif *atif, int dir_fd, struct error *err)
 
 void atif_set_result(struct atif_step *step, struct atif_call *call, const char *content)
 {
-    cJSON *observation = atif_member(step->json, "observation", json_object);
+    cJSON *observation = member_of(step->json, "observation", json_object);
     cJSON *result = call ? call->result : NULL;
 
     if (!result)
-        result = json_push(atif_member(observation, "results", json_array), json_object());
+        result = json_push(member_of(observation, "results", json_array), json_object());
     if (call) {
         call->result = result;
         json_set(result, "source_call_id", json_string(call->id));
@@ -155,7 +156,7 @@ static void claim(struct atif_step *step, cJSON *call, struct atif_served *serve
     AUTO_JSON cJSON *extra = TAKE_PTR(served->extra);
 
     JSON_EACH(member, extra)
-        json_add(atif_member(call, "extra", json_object), member->string, json_copy(member));
+        json_add(member_of(call, "extra", json_object), member->string, json_copy(member));
     atif_set_result(step, &step->calls[step->call_count - 1], served->response);
 }
 
@@ -175,7 +176,7 @@ static cJSON *parse_arguments(const char *text)
 static cJSON *push_call(struct atif *atif, struct atif_step *step, const char *id, const char *name,
                         const char *text, const cJSON *arguments)
 {
-    cJSON *call = json_push(atif_member(step->json, "tool_calls", json_array), json_object());
+    cJSON *call = json_push(member_of(step->json, "tool_calls", json_array), json_object());
     bool is_usable = cJSON_IsObject(arguments) && atif_admit(atif, arguments);
 
     ARRAY_PUSH(step->calls, step->call_count)->id =

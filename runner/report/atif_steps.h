@@ -59,8 +59,6 @@ bool atif_admit(struct atif *atif, const cJSON *value);
 /* The caller ends the step with atif_step_free(). */
 struct atif_step *atif_step_new(const char *source, const char *message);
 void atif_step_free(struct atif_step *step);
-/* Borrowed: the object's member of that name, which is made if it is missing. */
-cJSON *atif_member(cJSON *object, const char *key, cJSON *(*make)(void));
 /* Adds a tool call from a chat message. If is_from_model, it claims the record of its serving. */
 void atif_add_call(struct atif *atif, struct atif_step *step, const cJSON *call,
                    bool is_from_model);

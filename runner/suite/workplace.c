@@ -359,11 +359,6 @@ bool workplace_has_reference(const struct workplace *workplace)
     return workplace->first->reference != NULL;
 }
 
-const char *workplace_path(const struct workplace *workplace)
-{
-    return workplace->path;
-}
-
 void workplace_free(struct workplace *workplace)
 {
     if (!workplace)

@@ -39,5 +39,3 @@ void workplace_release(const struct workplace *workplace, const struct world *wo
 /* The variables of that seed's world, without the cost of making it. The caller owns them. */
 cJSON *workplace_variables(const struct workplace *workplace, long long seed);
 bool workplace_has_reference(const struct workplace *workplace);
-/* Borrowed: the path of its YAML file. */
-const char *workplace_path(const struct workplace *workplace);

@@ -11,6 +11,23 @@
 enum { EPISODES = 20 };
 
 static const char *run_root;
+static const char *podman_group;
+
+/* A name for podman's cgroups that lies beneath our own in every hierarchy. */
+static char *group_beneath_ours(void)
+{
+    char *table = kept(xstrdup(read_text("/proc/self/cgroup")));
+    const char *deepest = "/";
+
+    for (char *line; (line = strsep(&table, "\n")) && *line;) {
+        const char *path = strchr(strchr(line, ':') + 1, ':') + 1;
+
+        if (path_is_within(path, deepest))
+            deepest = path;
+        ck_assert_msg(path_is_within(deepest, path), "no cgroup is beneath all of our own");
+    }
+    return kept(path_join(deepest, "trajrun-bench"));
+}
 
 static double time_episodes(int count)
 {
@@ -32,8 +49,9 @@ static double time_command(void)
 
 static double time_podman(void)
 {
-    const char *const *argv = ARGS(PODMAN, "run", "--rm", "--network", "none", "--ulimit",
-                                   "nofile=1024", "--ulimit", "nproc=1024", IMAGE, "/bin/true");
+    const char *const *argv =
+        ARGS(PODMAN, "run", "--rm", "--cgroup-parent", podman_group, "--network", "none",
+             "--ulimit", "nofile=1024", "--ulimit", "nproc=1024", IMAGE, "/bin/true");
 
     return time_program(argv) + time_program(argv);
 }
@@ -47,6 +65,7 @@ START_TEST(image)
     };
 
     run_root = format("%s/podman", program_dir());
+    podman_group = group_beneath_ours();
     write_task("trivial",
                (struct task_files){ SEPARATE_TOML "[environment]\ndocker_image = \"" IMAGE "\"\n"
                                                   "workdir = \"/app\"\n",
@@ -57,6 +76,9 @@ START_TEST(image)
     bench_verdict("an episode / podman", all[0].median / all[2].median, 0.1);
     bench_verdict("a whole command / podman", all[1].median / all[2].median, 0.1);
     time_program(ARGS(PODMAN, "rmi", IMAGE));
+    shell("for top in /sys/fs/cgroup /sys/fs/cgroup/*; do group=$top'%s'; "
+          "rmdir \"$group/conmon\" \"$group\" 2>/dev/null; done; true",
+          podman_group);
 }
 END_TEST
 

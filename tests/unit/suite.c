@@ -94,7 +94,6 @@ START_TEST(scenarios_and_tasks_share_a_folder)
     ck_assert(all[1].task && all[1].weight == 1 && all[1].timeout_sec == 30);
     ck_assert(all[2].weight == 1 && all[2].timeout_sec == 600 && all[2].baseline_tool_calls == 0);
     ck_assert(!workplace_has_reference(all[2].workplace));
-    ck_assert_str_eq(workplace_path(all[0].workplace), "s/scenarios/z.yml");
     ck_assert_str_eq(names(load("s", "[ab]*")), "a b");
     ck_assert_str_eq(names(load("s/scenarios", NULL)), "b");
     ck_assert_str_eq(names(load("s/scenarios/b/.", NULL)), "b");
