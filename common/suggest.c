@@ -14,7 +14,7 @@ static bool same(char a, char b)
 /* Insertions, deletions, substitutions and swaps of neighbours. */
 static size_t edit_distance(const char *a, size_t a_len, const char *b, size_t b_len)
 {
-    size_t cost[LONGEST + 1][LONGEST + 1] = { 0 };
+    size_t cost[LONGEST + 1][LONGEST + 1];
 
     for (size_t i = 0; i <= a_len; i++) {
         for (size_t j = 0; j <= b_len; j++) {
@@ -36,13 +36,13 @@ void suggestion_consider(struct suggestion *suggestion, const char *candidate)
 {
     size_t typed_len = strlen(suggestion->typed);
     size_t len = strlen(candidate);
+    size_t allowed = MIN(3, MAX(1, MAX(typed_len, len) / 3));
     size_t distance;
 
-    if (typed_len > LONGEST || len > LONGEST)
+    if (typed_len > LONGEST || len > LONGEST || MAX(typed_len, len) - MIN(typed_len, len) > allowed)
         return;
     distance = edit_distance(suggestion->typed, typed_len, candidate, len);
-    if (distance > MIN(3, MAX(1, MAX(typed_len, len) / 3)) ||
-        (suggestion->best && distance >= suggestion->distance))
+    if (distance > allowed || (suggestion->best && distance >= suggestion->distance))
         return;
     suggestion->best = candidate;
     suggestion->distance = distance;

@@ -12,6 +12,8 @@ static const struct command commands[] = {
     { "report", command_report, "write a run, or several side by side, as one HTML page" },
     { "compare", command_compare,
       "tell whether one run scored better than another, or it is noise" },
+    { "score", command_score, "grade a run's stored evidence again" },
+    { "replay", command_replay, "run a run again from its recorded replies, and compare" },
     { "merge", command_merge, "join the slices of a run that was spread over machines" },
     { "rank", command_rank, "apply the subnet's rules to runs: a leaderboard, and the weights" },
     { "pack", command_pack, "build, check, hash and compare packs" },

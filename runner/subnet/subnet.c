@@ -97,7 +97,10 @@ int subnet_configure(struct subnet *subnet, const struct run_options *options, s
     /* Validators send no seed, and with require_parameters one would narrow the routing. */
     if (!json_get(model->extra_body, "seed"))
         json_add(model->extra_body, "seed", json_null());
-    return read_jobs(subnet, model, err) < 0 ? -1 : add_routing(model, err);
+    if (read_jobs(subnet, model, err) < 0)
+        return -1;
+    /* An audit has the run's own routing. */
+    return options->is_audit ? 0 : add_routing(model, err);
 }
 
 static char *image_name(const struct subnet *subnet, const char *prefix, const char *name)

@@ -311,17 +311,29 @@ int workplace_validate(struct workplace *workplace, struct error *err)
     return workplace->first ? 0 : -1;
 }
 
-const struct world *workplace_begin_world(const struct workplace *workplace, long long seed,
-                                          struct error *err)
+static const struct world *world_of(const struct workplace *workplace, long long seed,
+                                    bool is_whole, struct error *err)
 {
     const struct world *world;
 
     if (seed == 0 || !json_first(workplace->first->variables))
         return workplace->first;
-    world = world_begin(workplace, seed, err);
+    world = (is_whole ? world_begin : world_make_checks)(workplace, seed, err);
     if (!world)
         error_prefix(err, "with seed %lld", seed);
     return world;
+}
+
+const struct world *workplace_begin_world(const struct workplace *workplace, long long seed,
+                                          struct error *err)
+{
+    return world_of(workplace, seed, true, err);
+}
+
+const struct world *workplace_world_to_grade(const struct workplace *workplace, long long seed,
+                                             struct error *err)
+{
+    return world_of(workplace, seed, false, err);
 }
 
 int workplace_finish_world(const struct workplace *workplace, long long seed,

@@ -34,6 +34,9 @@ const struct world *workplace_begin_world(const struct workplace *workplace, lon
                                           struct error *err);
 int workplace_finish_world(const struct workplace *workplace, long long seed,
                            const struct world *world, struct error *err);
+/* A world of which only the rubric may be used, which spares making the rest. */
+const struct world *workplace_world_to_grade(const struct workplace *workplace, long long seed,
+                                             struct error *err);
 /* Accepts a NULL world. */
 void workplace_release(const struct workplace *workplace, const struct world *world);
 /* The variables of that seed's world, without the cost of making it. The caller owns them. */

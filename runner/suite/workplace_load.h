@@ -32,5 +32,8 @@ struct world *world_begin(const struct workplace *workplace, long long seed, str
  * to those of the tools, effects and sources. */
 int world_finish(struct world *world, const struct workplace *workplace, struct strlist *warnings,
                  struct error *err);
+/* A world with only the variables, the checks and the rubric. */
+struct world *world_make_checks(const struct workplace *workplace, long long seed,
+                                struct error *err);
 /* Accepts NULL. */
 void world_free(struct world *world);

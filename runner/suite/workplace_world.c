@@ -99,17 +99,25 @@ struct world *world_begin(const struct workplace *workplace, long long seed, str
     return NULL;
 }
 
-int world_finish(struct world *world, const struct workplace *workplace, struct strlist *warnings,
-                 struct error *err)
+static int add_checks(struct world *world, const struct workplace *workplace, struct error *err)
 {
     const cJSON *checks = json_get(json_get(workplace->document, "scoring"), "checks");
-    AUTO_STRLIST struct strlist sources = { 0 };
-    const struct rubric_names names = { tool_names, effect_names, &sources };
 
     world->checks = checks ? json_copy(checks) : NULL;
     JSON_EACH(check, world->checks)
         if (fill_check(check, &world->filler, err) < 0)
             return error_wrap(err, "%s", workplace->path);
+    return 0;
+}
+
+int world_finish(struct world *world, const struct workplace *workplace, struct strlist *warnings,
+                 struct error *err)
+{
+    AUTO_STRLIST struct strlist sources = { 0 };
+    const struct rubric_names names = { tool_names, effect_names, &sources };
+
+    if (add_checks(world, workplace, err) < 0)
+        return -1;
     world->fixtures = fixtures_serve(&workplace->fixtures, &world->filler, err);
     if (!world->fixtures)
         return -1;
@@ -117,6 +125,22 @@ int world_finish(struct world *world, const struct workplace *workplace, struct 
         fixtures_list_sources(world->fixtures, &sources);
     world->rubric = rubric_compile_named(world->checks, warnings ? &names : NULL, warnings, err);
     return world->rubric ? 0 : error_wrap(err, "%s", workplace->path);
+}
+
+struct world *world_make_checks(const struct workplace *workplace, long long seed,
+                                struct error *err)
+{
+    struct world *world = xcalloc(1, sizeof(*world));
+
+    world->filler.values = world->variables = workplace_variables(workplace, seed);
+    if (add_checks(world, workplace, err) == 0) {
+        world->rubric = rubric_compile(world->checks, err);
+        if (world->rubric)
+            return world;
+        error_prefix(err, "%s", workplace->path);
+    }
+    world_free(world);
+    return NULL;
 }
 
 void world_free(struct world *world)

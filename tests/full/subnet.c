@@ -59,6 +59,13 @@ START_TEST(it_does_what_a_validator_does_and_follows_the_tags)
     ck_assert_int_eq(count_in_log(&registry, "\"GET /v2/sandbox-agent/blobs/.*\" 200 [0-9]\\{7\\}"),
                      1);
     digest = result_at("config_digest")->valuestring;
+    assert_contains(TRAJRUN("replay", "run").err, "give --subnet again");
+    for (const char *const *command = ARGS("replay", "score"); *command; command++) {
+        run = TRAJRUN(*command, "run", "--subnet", "--registry", registry.address,
+                      "--scenarios-from", "tasks.txt");
+        assert_exit(run, 0);
+        assert_contains(run.out, streq(*command, "score") ? "No verdict moved" : "2 replayed");
+    }
 
     forget_run();
     subnet_push_task(&registry, "alpha", "apricot\n");

@@ -29,6 +29,7 @@ START_TEST(it_runs_a_workplace_scenario_with_the_mock_tools_alone)
     assert_json(result_at("episodes.0.quality"), "1.0");
     assert_contains(result_at("config.agent.version")->valuestring, "v0.19.0");
     assert_lacks(kept(json_dumps(result_at("config"), 0)), getenv("TRAJRUN_INTEROP_DIR"));
+    assert_contains(TRAJRUN("replay", "run", HERMES).out, "1 replayed, and only verdicts");
 }
 END_TEST
 
@@ -74,6 +75,7 @@ START_TEST(it_runs_a_task_with_its_own_tools)
     assert_contains(request_text(provider, "3.body.messages.7"), "42042");
     assert_json(result_at("episodes.0.end"), "\"finished\"");
     assert_json(result_at("episodes.0.quality"), "0.5");
+    assert_contains(TRAJRUN("replay", "run", HERMES).out, "1 replayed, and only verdicts");
 }
 END_TEST
 

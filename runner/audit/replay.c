@@ -1,0 +1,268 @@
+#include "runner/audit/replay.h"
+
+#include "common/file.h"
+#include "runner/audit/difference.h"
+#include "runner/audit/evidence.h"
+#include "runner/audit/settings.h"
+#include "runner/episode/entry.h"
+#include "runner/gateway/call_log.h"
+#include "runner/run/folder.h"
+#include "runner/run/result.h"
+
+#include <errno.h>
+
+struct replay {
+    struct audit *audit;
+    struct run_options *options;
+    struct failure *failure;
+    cJSON *difference;
+};
+
+/* Each step returns -1 for a failure, and otherwise may set the difference. */
+
+static int restore_agent(struct replay *replay)
+{
+    return settings_restore_agent(&replay->audit->stored, replay->options, &replay->failure->err);
+}
+
+static int check_episodes(struct replay *replay)
+{
+    const struct stored *stored = &replay->audit->stored;
+    struct error err = { 0 };
+
+    if (stored_check_episodes(stored, &err) < 0 || stored_check_folders(stored, &err) < 0)
+        replay->difference = difference_of_error(&err);
+    return 0;
+}
+
+static int write_scratch(struct replay *replay, const char *path, const struct buf *bytes)
+{
+    struct audit *audit = replay->audit;
+    struct error *err = &replay->failure->err;
+    AUTO_FREE char *folder = path_dir(path);
+
+    if (audit_need_scratch(audit, err) == 0 &&
+        dir_make(audit->scratch.lock_fd, folder, 0700, err) == 0 &&
+        file_write(audit->scratch.lock_fd, path, buf_string(bytes), bytes->len, err) == 0)
+        return 0;
+    replay->failure->kind = "sandbox";
+    return -1;
+}
+
+/* A run keeps the pack's canonical text, so the file's own hash is the pack's. */
+static int restore_pack(struct replay *replay)
+{
+    struct audit *audit = replay->audit;
+    const cJSON *claimed = json_get(audit->stored.result, "pack_hash");
+    AUTO_BUF struct buf pack = { 0 };
+    AUTO_JSON cJSON *hash = NULL;
+    struct error err = { 0 };
+
+    if (stored_read(audit->stored.fd, NULL, FOLDER_PACK, MIB, &pack, &err) < 0) {
+        if (err.errnum != ENOENT || !cJSON_IsNull(claimed))
+            replay->difference = difference_of_error(&err);
+        return 0;
+    }
+    hash = json_string(hash_bytes(buf_string(&pack), pack.len).hex);
+    replay->difference =
+        difference_between(FOLDER_RESULT " against " FOLDER_PACK, "pack_hash", claimed, hash);
+    if (write_scratch(replay, FOLDER_PACK, &pack) < 0)
+        return -1;
+    replay->options->pack = audit->pack_path = path_join(audit->scratch.path, FOLDER_PACK);
+    replay->options->force = true;
+    return 0;
+}
+
+/* A suite that lacks one of the run's scenarios is a different suite, and not a bad one. */
+static int find_scenarios(struct replay *replay)
+{
+    const struct run_options *options = replay->options;
+    AUTO_FREE char *dir = options->suite ? xstrdup(options->suite) : find_bundled_suite();
+    AUTO(listing_free) struct listing all = { 0 };
+    AUTO(listing_free) struct listing chosen = { 0 };
+    struct error err = { 0 };
+
+    if (!options->subnet.is_on && suite_list(dir, &(struct strlist){ 0 }, &all, &err) == 0 &&
+        suite_list(dir, &options->scenarios, &chosen, &err) < 0)
+        replay->difference = difference_of_error(&err);
+    return 0;
+}
+
+static int load(struct replay *replay)
+{
+    return audit_load(replay->audit, replay->options, replay->failure);
+}
+
+/* The result that the stored entries would give with this suite, pack and program. */
+static cJSON *expected_result(const struct audit *audit)
+{
+    const cJSON *stored = audit->stored.result;
+    cJSON *expected = result_new(&audit->setup);
+    cJSON *evaluation;
+
+    settings_excuse(json_get(stored, "config"), json_get(expected, "config"));
+    audit_seal_config(expected);
+    result_set_episodes(expected, json_copy(json_get(stored, "episodes")));
+    /* An earlier version may have written fewer totals. */
+    evaluation = json_get(expected, "evaluation");
+    for (cJSON *total = json_first(evaluation), *next; total; total = next) {
+        next = total->next;
+        if (total != json_get(evaluation, "final_score") &&
+            !json_get(json_get(stored, "evaluation"), total->string))
+            json_remove(evaluation, total->string);
+    }
+    return expected;
+}
+
+static int check_result(struct replay *replay)
+{
+    static const char *const keys[] = {
+        "suite_digest",   "pack_hash",   "config",  "config_digest",     "model",
+        "scripted_model", "epoch_seed",  "repeats", "scenario_settings", "evaluation",
+        "complete",       "spec_number", NULL
+    };
+    const struct audit *audit = replay->audit;
+    AUTO_JSON cJSON *expected = expected_result(audit);
+
+    for (size_t i = 0; !replay->difference && i < audit->count; i++)
+        replay->difference = evidence_check_entry(audit, &audit->episodes[i]);
+    for (const char *const *key = keys; !replay->difference && *key; key++)
+        replay->difference = difference_between(
+            FOLDER_RESULT, *key, json_get(audit->stored.result, *key), json_get(expected, *key));
+    return 0;
+}
+
+/* No replay could be cut short at the same point. */
+static bool was_ended_by_machine(const cJSON *entry)
+{
+    enum end end = end_from_name(json_get_string(entry, "end"));
+
+    return end == END_TIMEOUT || end == END_MEMORY;
+}
+
+static int copy_recording(struct replay *replay, struct audited *episode)
+{
+    AUTO_FREE char *served = stored_path(episode->entry, STORED_MODEL_CALLS);
+    AUTO_FREE char *kept = evidence_recording_path(episode);
+    AUTO_BUF struct buf log = { 0 };
+    struct error err = { 0 };
+
+    if (stored_read(replay->audit->stored.fd, episode->entry, STORED_MODEL_CALLS,
+                    CALL_LOG_MAX_BYTES, &log, &err) < 0) {
+        replay->difference = difference_of_error(&err);
+        return 0;
+    }
+    if (write_scratch(replay, kept, &log) < 0)
+        return -1;
+    replay->difference = evidence_check_recording(replay->audit, episode);
+    if (was_ended_by_machine(episode->entry))
+        return 0;
+    episode->method = METHOD_REPLAY;
+    return write_scratch(replay, served, &log);
+}
+
+static int gather_evidence(struct replay *replay)
+{
+    struct audit *audit = replay->audit;
+    struct error err = { 0 };
+    size_t scored = 0;
+
+    for (size_t i = 0; !replay->difference && i < audit->count; i++) {
+        if (audit->episodes[i].method == METHOD_NONE)
+            continue;
+        scored++;
+        if (copy_recording(replay, &audit->episodes[i]) < 0)
+            return -1;
+    }
+    if (!scored)
+        return error_set(&replay->failure->err, "%s has no scored episode to replay",
+                         audit->stored.path);
+    if (!replay->difference && audit_read_evidence(audit, &err) < 0)
+        replay->difference = difference_of_error(&err);
+    return 0;
+}
+
+static int run_and_compare(struct replay *replay)
+{
+    struct audit *audit = replay->audit;
+
+    if (audit_run_jails(audit, replay->failure) < 0)
+        return -1;
+    for (size_t i = 0; !replay->difference && i < audit->count; i++) {
+        const struct audited *episode = &audit->episodes[i];
+
+        replay->difference = evidence_compare(audit, episode);
+        /* This machine may be slower or smaller than the run's, which is no finding. */
+        if (replay->difference && episode->method == METHOD_REPLAY &&
+            was_ended_by_machine(episode->again)) {
+            replay->failure->kind = "sandbox";
+            return error_set(&replay->failure->err,
+                             "%s, seed %lld: the replay ended by %s and the run did not, so they "
+                             "cannot be compared; raise --timeout or --memory, or lower -j",
+                             episode->stage->scenario->name, stored_seed(episode->entry),
+                             json_get_string(episode->again, "end"));
+        }
+    }
+    return 0;
+}
+
+static const char *how_checked(const struct audited *episode)
+{
+    if (episode->method == METHOD_REPLAY)
+        return evidence_is_exact(episode) ? "exact" : "verdicts";
+    if (episode->method == METHOD_NONE)
+        return "unscored";
+    return episode->method == METHOD_GRADE && episode->stage->task ? "report" : "graded";
+}
+
+static cJSON *describe(const struct audit *audit, cJSON *difference)
+{
+    static const char *const claims[] = { "pack_hash",      "suite_digest",
+                                          "config_digest",  "model",
+                                          "scripted_model", "epoch_seed",
+                                          "repeats",        NULL };
+    const cJSON *result = audit->stored.result;
+    cJSON *report = json_object();
+    cJSON *episodes;
+    cJSON *run;
+
+    json_add(report, "same", json_bool(!difference));
+    json_add(report, "difference", difference ?: json_null());
+    run = json_add(report, "run", json_object());
+    for (const char *const *key = claims; *key; key++)
+        json_add(run, *key, json_copy(json_get(result, *key)));
+    json_add(run, "agent", json_copy(json_get(json_get(result, "config"), "agent")));
+    json_add(run, "final_score",
+             json_copy(json_get(json_get(result, "evaluation"), "final_score")));
+    episodes = json_add(report, "episodes", json_array());
+    for (size_t i = 0; !difference && i < audit->count; i++) {
+        const cJSON *entry = audit->episodes[i].again ?: audit->episodes[i].entry;
+        cJSON *item = json_push(episodes, json_object());
+
+        json_add(item, "scenario", json_copy(json_get(entry, "scenario")));
+        json_add(item, "seed", json_copy(json_get(entry, "seed")));
+        json_add(item, "checked", json_string(how_checked(&audit->episodes[i])));
+        json_add(item, "quality", json_copy(json_get(entry, "quality")));
+    }
+    return report;
+}
+
+cJSON *replay_run(struct audit *audit, const char *path, struct run_options *options,
+                  struct failure *failure)
+{
+    static int (*const steps[])(struct replay *) = {
+        restore_agent, check_episodes, restore_pack,    find_scenarios,
+        load,          check_result,   gather_evidence, run_and_compare,
+    };
+    struct replay replay = { audit, options, failure };
+
+    if (audit_open(audit, path, options, failure) < 0)
+        return NULL;
+    for (size_t i = 0; !replay.difference && i < ARRAY_LEN(steps); i++) {
+        if (steps[i](&replay) < 0) {
+            json_free(&replay.difference);
+            return NULL;
+        }
+    }
+    return describe(audit, replay.difference);
+}

@@ -1,0 +1,129 @@
+#include "common/file.h"
+#include "runner/audit/regrade.h"
+#include "runner/cli/audit_flags.h"
+#include "runner/cli/cli.h"
+#include "runner/cli/commands.h"
+#include "runner/report/table.h"
+#include "runner/report/terminal.h"
+
+#include <stdio.h>
+
+enum { LINE_WIDTH = 240 };
+
+/* clang-format off */
+static const struct flag flags[] = {
+    AUDIT_FLAGS,
+    { "--strict-safety", NULL, FLAG_SWITCH, RUN_OPTION(strict_safety), "treat every safety check as critical" },
+    { .type = FLAG_HEADING, .help = "For an episode file" },
+    { "--scenario", "NAME", FLAG_LIST, RUN_OPTION(scenarios), "whose checks to apply (the file's \"scenario\")" },
+    { "--seed", "N", FLAG_INTEGER, RUN_OPTION(seed), "that fills in the scenario's variables (0)", 0, MAX_SEED },
+    AUDIT_TASK_FLAGS,
+    { 0 },
+};
+/* clang-format on */
+
+static const struct usage usage = {
+    .command = "score",
+    .operands = "RUN|EPISODE_FILE",
+    .about = "Grades a run's stored evidence again, with no model and no agent, and lists each\n"
+             "verdict that moved. An episode file is JSON with \"response\" and \"tool_calls\".",
+    .min_operands = 1,
+    .max_operands = 1,
+    .flags = flags,
+};
+
+/* The caller frees it. */
+static char *spell(const cJSON *verdict)
+{
+    if (cJSON_IsNumber(verdict))
+        return xasprintf("%.4f", verdict->valuedouble);
+    if (cJSON_IsBool(verdict))
+        return xstrdup(cJSON_IsTrue(verdict) ? "pass" : "fail");
+    return xstrdup("absent");
+}
+
+static void print_episode(const cJSON *item)
+{
+    AUTO_FREE char *name = terminal_line(json_get_string(item, "scenario"), LINE_WIDTH);
+
+    printf("  %s, seed %lld", name, stored_seed(item));
+}
+
+static void print_what_differs(const cJSON *result)
+{
+    const cJSON *stored = json_get(result, "stored");
+    const cJSON *score = json_get(json_get(stored, "evaluation"), "final_score");
+    AUTO_FREE char *was = spell(score);
+
+    if (!cJSON_Compare(score, json_get(json_get(result, "evaluation"), "final_score"), true))
+        printf("The run's own score: %s\n", was);
+    if (!streq(json_get_string(stored, "suite_digest"), json_get_string(result, "suite_digest")))
+        puts("The suite is not the one that the run was made with.");
+}
+
+static void print_moves(const cJSON *result)
+{
+    const cJSON *kept = json_get(result, "not_verified");
+
+    print_what_differs(result);
+    puts(json_first(json_get(result, "moved")) ? "\nMoved:" : "\nNo verdict moved.");
+    JSON_EACH(move, json_get(result, "moved")) {
+        AUTO_FREE char *check =
+            terminal_line(json_get_string(move, "check") ?: "quality", LINE_WIDTH);
+        AUTO_FREE char *was = spell(json_get(move, "was"));
+        AUTO_FREE char *now = spell(json_get(move, "now"));
+
+        print_episode(move);
+        printf(": %s: %s -> %s\n", check, was, now);
+    }
+    if (json_first(kept))
+        puts("\nOnly the stored report of these was read again. A shared-mode task's tests need "
+             "the\n"
+             "agent's own jail, which \"trajrun replay\" makes anew.");
+    JSON_EACH(item, kept) {
+        print_episode(item);
+        putchar('\n');
+    }
+}
+
+static int score(struct audit_options *options, int argc, char **argv)
+{
+    AUTO_STRLIST struct strlist operands = { 0 };
+    AUTO(audit_free) struct audit audit = { 0 };
+    AUTO_JSON cJSON *result = NULL;
+    struct failure failure = { "usage" };
+    int parsed = args_parse(&usage, argc, argv, options, &operands, &failure.err);
+    bool is_run;
+
+    if (parsed > 0)
+        return EXIT_OK;
+    if (audit_check_output(options->json, &operands, &failure.err) < 0)
+        return cli_fail(NULL, failure.kind, &failure.err);
+    if (parsed < 0)
+        return cli_fail(options->json, failure.kind, &failure.err);
+    is_run = dir_exists(AT_FDCWD, operands.items[0]);
+    if (is_run && (options->run.scenarios.count || options->run.seed))
+        error_format(&failure.err, "--scenario and --seed are for an episode file, not a run");
+    else
+        result = (is_run ? regrade_run : regrade_file)(&audit, operands.items[0], &options->run,
+                                                       &failure);
+    if (!result)
+        return cli_fail(options->json, failure.kind, &failure.err);
+    if (!cli_json_is_stdout(options->json)) {
+        table_print(result);
+        if (is_run)
+            print_moves(result);
+    }
+    if (cli_write_json(options->json, result, &failure.err) < 0)
+        return cli_fail(NULL, "usage", &failure.err);
+    return json_get(result, "error") ? EXIT_NO_SCORE : EXIT_OK;
+}
+
+int command_score(int argc, char **argv)
+{
+    struct audit_options options = { run_options_default() };
+    int status = score(&options, argc, argv);
+
+    run_options_free(&options.run);
+    return status;
+}
