@@ -74,6 +74,19 @@ static cJSON *read_recording(const struct audit *audit, const struct audited *ep
     return fd < 0 ? NULL : call_log_read(fd, path, err);
 }
 
+/* The gateway records only replies in its normal form, which is what agents rely on. */
+static cJSON *check_reply(const struct audited *episode, const cJSON *record, size_t line)
+{
+    AUTO_FREE char *path = stored_path(episode->entry, STORED_MODEL_CALLS);
+    const cJSON *reply = json_get(record, "reply");
+    struct error err = { 0 };
+
+    if (!reply || cJSON_IsObject(completion_message(reply)))
+        return NULL;
+    error_format(&err, "%s: line %zu: the reply holds no message", path, line);
+    return difference_of_error(&err);
+}
+
 cJSON *evidence_check_recording(const struct audit *audit, const struct audited *episode)
 {
     struct error err = { 0 };

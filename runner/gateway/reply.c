@@ -245,7 +245,8 @@ void completion_name(cJSON *completion, const cJSON *request, const char *hash, 
     if (!json_get_string(completion, "model"))
         json_set(completion, "model", json_copy(json_get(request, "model")));
     JSON_EACH(call, calls) {
-        while (needs_id(call, calls, request)) {
+        /* A stored reply may have been edited into any shape. */
+        while (cJSON_IsObject(call) && needs_id(call, calls, request)) {
             /* A request cannot hold its own hash, so it cannot keep this loop going. */
             AUTO_FREE char *call_id = xasprintf("call_%.16s_%zu", hash, ++made);
 

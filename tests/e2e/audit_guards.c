@@ -108,6 +108,14 @@ START_TEST(a_bad_result_is_refused_with_the_cause)
 }
 END_TEST
 
+START_TEST(a_recorded_reply_of_the_wrong_shape_is_a_difference)
+{
+    run_door();
+    edit_file(DOOR "model_calls.jsonl", "\"tool_calls\": [", "\"tool_calls\": [[{}], 7, null, ");
+    assert_exit(REPLAY(), 1);
+}
+END_TEST
+
 START_TEST(odd_names_work_and_no_escape_reaches_the_terminal)
 {
     const char *name = "-a b*é\x1b[31m";
@@ -242,6 +250,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_link_fifo_folder_or_huge_file_is_refused, 0, ARRAY_LEN(files));
     tcase_add_test(tests, a_linked_folder_leads_nowhere_either);
     tcase_add_test(tests, a_bad_result_is_refused_with_the_cause);
+    tcase_add_test(tests, a_recorded_reply_of_the_wrong_shape_is_a_difference);
     tcase_add_test(tests, odd_names_work_and_no_escape_reaches_the_terminal);
     tcase_add_test(tests, a_recorded_command_stays_in_the_jail_whatever_the_run_asks_for);
     tcase_add_test(tests, a_recorded_name_never_loads_a_profile);
