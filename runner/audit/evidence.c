@@ -100,8 +100,9 @@ cJSON *evidence_check_recording(const struct audit *audit, const struct audited 
         AUTO_FREE char *text = json_dumps(request, JSON_SORTED);
         AUTO_JSON cJSON *hash = json_string(hash_bytes(text, strlen(text)).hex);
 
-        difference = differ_on_line(episode, STORED_MODEL_CALLS, line, "hash",
-                                    json_get(record, "hash"), hash);
+        difference = check_reply(episode, record, line)
+                         ?: differ_on_line(episode, STORED_MODEL_CALLS, line, "hash",
+                                           json_get(record, "hash"), hash);
     }
     return difference;
 }

@@ -113,6 +113,8 @@ START_TEST(a_recorded_reply_of_the_wrong_shape_is_a_difference)
     run_door();
     edit_file(DOOR "model_calls.jsonl", "\"tool_calls\": [", "\"tool_calls\": [[{}], 7, null, ");
     assert_exit(REPLAY(), 1);
+    edit_file(DOOR "model_calls.jsonl", "\"message\": {", "\"message\": 7, \"m\": {");
+    assert_contains(REPLAY().out, "line 1: the reply holds no message");
 }
 END_TEST
 
