@@ -17,15 +17,6 @@ struct invocation audit_run(const char *const *args)
     return run;
 }
 
-void edit_file(const char *path, const char *from, const char *to)
-{
-    const char *text = read_text(path);
-    const char *at = strstr(text, from);
-
-    ck_assert_msg(at, "%s lacks %s", path, from);
-    write_text(path, format("%.*s%s%s", (int)(at - text), text, to, at + strlen(from)));
-}
-
 void forge_result(cJSON *result)
 {
     result_set_episodes(result, json_take(result, "episodes"));

@@ -9,8 +9,6 @@
 #define SCORE(...) audit_run(ARGS("score", "run", ##__VA_ARGS__))
 struct invocation audit_run(const char *const *args);
 
-/* Replaces the first occurrence, which must be there. */
-void edit_file(const char *path, const char *from, const char *to);
 /* Writes result as run/result.json, as a careful forger would: with totals that follow from its
  * episodes, and each of those as its episode.json. */
 void forge_result(cJSON *result);

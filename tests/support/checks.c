@@ -10,15 +10,6 @@ void new_task(const char *name)
     assert_exit(TRAJRUN("new", name, "--task", "--suite", "suite"), 0);
 }
 
-void edit_file(const char *path, const char *old, const char *replacement)
-{
-    const char *text = read_text(path);
-    const char *at = strstr(text, old);
-
-    ck_assert_msg(at, "%s lacks \"%s\"", path, old);
-    write_text(path, format("%.*s%s%s", (int)(at - text), text, replacement, at + strlen(old)));
-}
-
 int line_holding(const char *path, const char *part)
 {
     const char *text = read_text(path);

@@ -10,8 +10,6 @@
 /* Adds a scenario to "suite" with `trajrun new`. */
 void new_workplace(const char *name);
 void new_task(const char *name);
-/* Replaces the first place where the file holds old, which it must. */
-void edit_file(const char *path, const char *old, const char *replacement);
 /* The number of the first line that holds part. */
 int line_holding(const char *path, const char *part);
 

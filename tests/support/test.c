@@ -77,6 +77,15 @@ char *read_text(const char *path)
     return kept(buf_take(&text));
 }
 
+void edit_file(const char *path, const char *old, const char *replacement)
+{
+    const char *text = read_text(path);
+    const char *at = strstr(text, old);
+
+    ck_assert_msg(at, "%s lacks \"%s\"", path, old);
+    write_text(path, format("%.*s%s%s", (int)(at - text), text, replacement, at + strlen(old)));
+}
+
 cJSON *parse_json(const char *text)
 {
     struct error err = { 0 };

@@ -28,6 +28,8 @@ char *format(const char *pattern, ...) PRINTF_LIKE(1, 2);
 /* Both make missing parent folders. */
 void write_text(const char *path, const char *text);
 void write_bytes(const char *path, const void *bytes, size_t len);
+/* Replaces the first place where the file holds old, which it must. */
+void edit_file(const char *path, const char *old, const char *replacement);
 /* The results are kept. read_json_lines() gives a list. */
 char *read_text(const char *path);
 cJSON *parse_json(const char *text);
