@@ -1,6 +1,7 @@
 #include "common/file.h"
 #include "common/log.h"
 #include "common/suggest.h"
+#include "runner/batch/batch.h"
 #include "runner/cli/cli.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/outputs.h"
@@ -9,7 +10,6 @@
 #include "runner/report/metrics.h"
 #include "runner/report/table.h"
 #include "runner/report/terminal.h"
-#include "runner/run/batch.h"
 #include "runner/run/run.h"
 
 #include <math.h>

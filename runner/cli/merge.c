@@ -1,4 +1,4 @@
-#include "runner/run/merge.h"
+#include "runner/merge/merge.h"
 
 #include "common/file.h"
 #include "common/log.h"

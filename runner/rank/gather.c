@@ -1,9 +1,9 @@
 #include "common/file.h"
 #include "common/shape.h"
 #include "common/text.h"
+#include "runner/batch/index.h"
 #include "runner/compare/compare.h"
 #include "runner/rank/rank.h"
-#include "runner/run/batch_index.h"
 #include "runner/run/folder.h"
 
 #include <math.h>

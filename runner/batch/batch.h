@@ -1,8 +1,8 @@
 /* eval --packs: a run folder for each distinct pack of a list, and packs.json beside them. */
 #pragma once
 
+#include "runner/batch/pack_list.h"
 #include "runner/run/folder.h"
-#include "runner/run/pack_list.h"
 #include "runner/run/setup.h"
 
 /* setup has no pack. Returns what packs.json holds, which the caller owns; NULL means that nothing

@@ -1,7 +1,7 @@
 #include "common/file.h"
 #include "runner/episode/entry.h"
+#include "runner/merge/parts.h"
 #include "runner/run/folder.h"
-#include "runner/run/merge_parts.h"
 #include "runner/run/result.h"
 
 #include <sys/sendfile.h>

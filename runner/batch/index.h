@@ -1,8 +1,8 @@
 /* packs.json: what became of each line of a list. docs/validators.md has the format. */
 #pragma once
 
+#include "runner/batch/pack_list.h"
 #include "runner/run/failure.h"
-#include "runner/run/pack_list.h"
 
 /* On an item that is unscored only because the other slices have the rest of its episodes. */
 #define INDEX_SLICE_DONE "shard_complete"

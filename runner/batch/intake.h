@@ -2,9 +2,9 @@
  * other, a reader that crashes loses one pack, and the supervisor's heap stays small. */
 #pragma once
 
+#include "runner/batch/pack_list.h"
 #include "runner/run/failure.h"
 #include "runner/run/options.h"
-#include "runner/run/pack_list.h"
 
 /* Gets those that are wanted, into a scratch folder inside dir_fd. */
 int intake_run(const struct pack_list *list, const bool *wanted, const struct run_options *options,

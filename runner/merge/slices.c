@@ -1,7 +1,7 @@
-#include "runner/run/slices.h"
+#include "runner/merge/slices.h"
 
 #include "common/file.h"
-#include "runner/run/batch_index.h"
+#include "runner/batch/index.h"
 #include "runner/run/folder.h"
 #include "runner/run/result.h"
 

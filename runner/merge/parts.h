@@ -1,7 +1,7 @@
 /* For merge.c: each fills an empty folder from slices, whose result becomes the whole's. */
 #pragma once
 
-#include "runner/run/slices.h"
+#include "runner/merge/slices.h"
 
 int merge_run(struct slices *slices, int draft_fd, struct error *err);
 /* For the slices of eval --packs. */

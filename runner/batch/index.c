@@ -1,4 +1,4 @@
-#include "runner/run/batch_index.h"
+#include "runner/batch/index.h"
 
 #include "common/file.h"
 #include "common/shape.h"

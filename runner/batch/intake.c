@@ -1,4 +1,4 @@
-#include "runner/run/intake.h"
+#include "runner/batch/intake.h"
 
 #include "common/file.h"
 #include "common/interrupt.h"

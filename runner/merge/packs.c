@@ -1,7 +1,7 @@
 #include "common/file.h"
-#include "runner/run/batch_index.h"
+#include "runner/batch/index.h"
+#include "runner/merge/parts.h"
 #include "runner/run/folder.h"
-#include "runner/run/merge_parts.h"
 #include "runner/run/source.h"
 
 static bool agree_on(const cJSON *a, const cJSON *b, const char *key)

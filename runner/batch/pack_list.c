@@ -1,4 +1,4 @@
-#include "runner/run/pack_list.h"
+#include "runner/batch/pack_list.h"
 
 #include "common/file.h"
 #include "common/log.h"

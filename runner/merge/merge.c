@@ -1,8 +1,8 @@
-#include "runner/run/merge.h"
+#include "runner/merge/merge.h"
 
 #include "common/file.h"
+#include "runner/merge/parts.h"
 #include "runner/report/html.h"
-#include "runner/run/merge_parts.h"
 #include "runner/run/run.h"
 #include "runner/run/source.h"
 
