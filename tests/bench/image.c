@@ -77,7 +77,7 @@ START_TEST(image)
     bench_verdict("a whole command / podman", all[1].median / all[2].median, 0.1);
     time_program(ARGS(PODMAN, "rmi", IMAGE));
     shell("for top in /sys/fs/cgroup /sys/fs/cgroup/*; do group=$top'%s'; "
-          "rmdir \"$group/conmon\" \"$group\" 2>/dev/null; done; true",
+          "rmdir \"$group/conmon\" \"$group\" 2>/dev/null || true; done",
           podman_group);
 }
 END_TEST
