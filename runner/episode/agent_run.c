@@ -12,6 +12,9 @@
 #include <sys/wait.h>
 
 struct services {
+    const struct site *site;
+    const struct world *world;
+    const cJSON *recording;
     struct workspace workspace;
     struct recorder recorder;
     struct routes routes;
@@ -108,36 +111,28 @@ static int install_agent(struct cell *cell, const struct world *world,
     return result;
 }
 
-static int prepare_cell(struct cell *cell, const struct world *world, struct services *services,
-                        struct error *err)
+/* All that needs nothing of the jail, and is done while that starts. */
+static int open_services(void *owner, struct error *err)
 {
-    const struct plan *plan = cell->site->stage->plan;
-
-    if (furnish_for_agent(cell, world, &services->workspace, err) < 0)
-        return -1;
-    if (plan->plays_reference && !(services->script = script_reference(cell, world, err)))
-        return -1;
-    if (install_agent(cell, world, &services->workspace, err) < 0)
-        return -1;
-    return cell_open(cell, NULL, err);
-}
-
-static int start_services(struct cell *cell, const struct world *world, const cJSON *recording,
-                          struct services *services, struct error *err)
-{
-    const struct site *site = cell->site;
+    struct services *services = owner;
+    const struct site *site = services->site;
     const struct plan *plan = site->stage->plan;
-    int tool_log_fd = open_log(site, "tool_calls.jsonl", err);
+    const struct world *world = services->world;
     struct gateway_config gateway = {
         .settings = &plan->model,
         .meter = plan->meter,
         .seed = site->seed,
         .script = services->script,
-        .recording = recording,
+        .recording = services->recording,
         .ended = on_ended,
         .owner = services,
     };
+    int tool_log_fd;
 
+    if (world &&
+        workplace_finish_world(site->stage->scenario->workplace, site->seed, world, err) < 0)
+        return -1;
+    tool_log_fd = open_log(site, "tool_calls.jsonl", err);
     if (tool_log_fd < 0)
         return -1;
     recorder_open(&services->recorder, world, plan->pack, services->workspace.all, site->seed,
@@ -146,11 +141,26 @@ static int start_services(struct cell *cell, const struct world *world, const cJ
     if (gateway.log_fd < 0)
         return -1;
     services->routes = (struct routes){ gateway_new(site->base, &gateway), &services->recorder };
+    return 0;
+}
+
+static int start(struct cell *cell, struct services *services, struct error *err)
+{
+    const struct world *world = services->world;
+
+    if (furnish_for_agent(cell, world, &services->workspace, err) < 0)
+        return -1;
+    if (cell->site->stage->plan->plays_reference &&
+        !(services->script = script_reference(cell, world, err)))
+        return -1;
+    cell->meanwhile = (struct chore){ open_services, services };
+    if (install_agent(cell, world, &services->workspace, err) < 0 || cell_open(cell, NULL, err) < 0)
+        return -1;
     services->listener = listener_new(
-        site->base,
+        cell->site->base,
         &(struct listener_config){ cell_take_listener(cell), routes_handle, &services->routes },
         err);
-    return services->listener ? 0 : -1;
+    return services->listener ? cell_start(cell, cell_command(cell), "agent.log", err) : -1;
 }
 
 static void stop_services(struct services *services)
@@ -302,12 +312,10 @@ static cJSON *take_usage(const struct cell *cell, const struct services *service
 void agent_run(struct cell *cell, const struct world *world, const cJSON *recording,
                struct pulse *pulse, struct agent_outcome *outcome)
 {
-    struct services services = { .model_log_fd = -1 };
+    struct services services = { cell->site, world, recording, .model_log_fd = -1 };
     struct error err = { 0 };
 
-    if (prepare_cell(cell, world, &services, &err) < 0 ||
-        start_services(cell, world, recording, &services, &err) < 0 ||
-        cell_start(cell, cell_command(cell), "agent.log", &err) < 0)
+    if (start(cell, &services, &err) < 0)
         ending_set(&services.verdict, END_SANDBOX, "%s", err.message);
     else
         serve(cell, &services, pulse);

@@ -11,8 +11,9 @@ struct agent_outcome {
     cJSON *usage;
 };
 
-/* Runs the agent in a cell fresh from cell_plan(), and leaves that open. world is NULL in a task;
- * recording is as in struct gateway_config. The caller ends outcome with agent_outcome_free(). */
+/* Runs the agent in a cell fresh from cell_plan(), and leaves that open. world, which this
+ * finishes, is NULL in a task. recording is as in struct gateway_config. The caller ends outcome
+ * with agent_outcome_free(). */
 void agent_run(struct cell *cell, const struct world *world, const cJSON *recording,
                struct pulse *pulse, struct agent_outcome *outcome);
 void agent_outcome_free(struct agent_outcome *outcome);

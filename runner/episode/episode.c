@@ -24,14 +24,6 @@ struct episode {
     cJSON *grade;
 };
 
-static int finish_world(void *owner, struct error *err)
-{
-    const struct episode *episode = owner;
-
-    return workplace_finish_world(episode->site.stage->scenario->workplace, episode->site.seed,
-                                  episode->world, err);
-}
-
 static int prepare(struct episode *episode, struct error *err)
 {
     const struct workplace *workplace = episode->site.stage->scenario->workplace;
@@ -41,8 +33,6 @@ static int prepare(struct episode *episode, struct error *err)
     if (workplace && !(episode->world = workplace_begin_world(workplace, episode->site.seed, err)))
         return -1;
     episode->cell = cell_plan(&episode->site, ROLE_AGENT);
-    if (workplace)
-        episode->cell.meanwhile = (struct chore){ finish_world, episode };
     return 0;
 }
 
@@ -92,7 +82,8 @@ static int verify(struct episode *episode, struct error *err)
     AUTO_CLOSE int tar_fd = -1;
 
     if (episode->world) {
-        if (finish_world(episode, err) < 0)
+        if (workplace_finish_world(stage->scenario->workplace, episode->site.seed, episode->world,
+                                   err) < 0)
             return -1;
         episode->grade = rubric_grade(episode->world->rubric,
                                       &(struct trajectory){ agent->answer, agent->tool_calls },
