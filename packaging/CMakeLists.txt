@@ -21,6 +21,8 @@ install(FILES ${top}/LICENSE DESTINATION share/doc/trajrun RENAME copyright)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME trajrun)
 install(CODE "set(source_dir [[${CMAKE_CURRENT_SOURCE_DIR}]])")
 install(SCRIPT finish_install.cmake)
+# Every install, cpack's too, ends by writing this file, which an install with sudo leaves as root's.
+install(CODE "file(REMOVE [[${PROJECT_BINARY_DIR}/install_manifest.txt]])")
 
 # Debian has a build of libcurl for each TLS library.
 list(GET curl_LINK_LIBRARIES 0 curl_file)

@@ -25,5 +25,9 @@ string(REGEX REPLACE "([][\\\"*?{}^])" "\\\\\\1" path "${prefix}/bin/trajrun")
 string(REPLACE "trajrun \"@PROGRAM@\"" "\"${path}\"" profile "${profile}")
 generate(trajrun/apparmor/trajrun COMMAND printf %s "${profile}")
 
+# The pages link to ../examples, as in a checkout.
+file(CREATE_LINK ../../trajrun/examples "${share}/doc/trajrun/examples" SYMBOLIC)
+list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${prefix}/share/doc/trajrun/examples")
+
 # A checkout made under a strict umask has files that only its owner can read.
 execute_process(COMMAND chmod -R u=rwX,go=rX "${share}/trajrun" COMMAND_ERROR_IS_FATAL ANY)
