@@ -1,7 +1,7 @@
 # Hermes Agent, which the subnet's validators run. docs/agents.md explains the keys.
 name: hermes
 program: hermes
-install: pipx install 'hermes-agent[mcp]'
+install: pipx install 'hermes-agent[mcp]' && pipx ensurepath
 private: [cli-config.yaml]
 version: ["{{program}}", --version]
 memory_mb: 300

@@ -1,7 +1,7 @@
 # OpenClaw, which ClawBench was written for. docs/agents.md explains the keys.
 name: openclaw
 program: openclaw
-install: npm install -g openclaw, with Node 24
+install: npm install -g openclaw --prefix ~/.local, with Node 24
 version: ["{{program}}", --version]
 memory_mb: 900
 
