@@ -8,6 +8,8 @@
 #include <string.h>
 
 #define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+/* -1, 0 or 1, as qsort() takes it. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 #define PRINTF_LIKE(format_at, args_at) __attribute__((format(printf, format_at, args_at)))
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)

@@ -109,9 +109,11 @@ static void end_episode(struct upstream *upstream, enum end end, const char *pre
     conclude(upstream, &outcome);
 }
 
+/* But for a 403: a firewall gives that for certain text, which one pack can put in a request. */
 static void stop_run(struct upstream *upstream, const struct call_failure *failure)
 {
-    meter_stop(upstream->config->meter, END_PROVIDER, failure->why.message);
+    if (failure->status != 403)
+        meter_stop(upstream->config->meter, END_PROVIDER, failure->why.message);
     end_episode(upstream, END_PROVIDER, NULL, &failure->why);
 }
 

@@ -11,8 +11,6 @@
 
 enum { MIN_SCORES_TO_CLIP = 4, MANY_PACKS = 64 };
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 double rank_maximum(const struct field *field)
 {
     return field->first.result ? (double)scores_scenario_count(&field->first) : NAN;

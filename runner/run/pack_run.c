@@ -89,6 +89,15 @@ static void count_loss(struct pack_run *run, const cJSON *entry)
         run->lost += (1 - entry_quality(entry)) / (double)run->setup->options->repeats;
 }
 
+/* An episode that was only cut short says nothing of the pack. */
+static void count_failed_tries(struct pack_run *run, const cJSON *entry)
+{
+    enum end end = end_from_name(json_get_string(entry, "end"));
+
+    if (end != END_ABORTED && end != END_RUN_BUDGET && end != END_SKIPPED)
+        run->failed_tries = fmax(run->failed_tries, json_get_number(entry, "attempts", 0));
+}
+
 void pack_run_survey(struct pack_run *run,
                      void (*kept)(void *owner, size_t slot, const cJSON *entry), void *owner)
 {
@@ -111,6 +120,7 @@ void pack_run_survey(struct pack_run *run,
             kept(owner, slot, entry);
             continue;
         }
+        count_failed_tries(run, entry);
         path = options->resume ? episode_path(run, slot) : NULL;
         run->spent_usd += path ? attempt_cost_usd(run->parent->fd, path) : 0;
         run->states[slot] = SLOT_WAITING;
@@ -159,10 +169,10 @@ static double best_possible(const struct pack_run *run)
     return (double)run->setup->suite->count - run->lost;
 }
 
-/* To beat a score is to exceed it, by more than the error of adding fractions. */
+/* It is final_score, as rounded, that must exceed it. The margin is for the error of adding. */
 bool pack_run_is_out_of_reach(const struct pack_run *run)
 {
-    return best_possible(run) <= run->setup->options->must_beat + 1e-9;
+    return score_round(best_possible(run) + 1e-9, 4) <= run->setup->options->must_beat;
 }
 
 static cJSON *final_entry(const struct pack_run *run, size_t slot, const struct halt *halt)
@@ -201,7 +211,8 @@ static cJSON *gather_entries(const struct pack_run *run, const struct halt *halt
 static void add_must_beat(const struct pack_run *run, cJSON *result)
 {
     cJSON *verdict = json_add(result, "must_beat", json_object());
-    bool is_lost = pack_run_is_out_of_reach(run);
+    double score = json_get_number(json_get(result, "evaluation"), "final_score", NAN);
+    bool is_lost = pack_run_is_out_of_reach(run) || score <= run->setup->options->must_beat;
     bool is_known = is_lost || json_get_bool(result, "complete");
 
     json_add(verdict, "score", json_number(run->setup->options->must_beat));

@@ -28,6 +28,8 @@ struct pack_run {
     size_t left;           /* waiting or running */
     size_t kept;
     double spent_usd; /* by earlier attempts */
+    double
+        failed_tries; /* the most that one of its episodes has had, if the last ended in a fault */
     double lost;      /* of the highest final_score, by the episodes scored so far */
     cJSON *unwritten; /* by slot: the entries that workers could not write */
     int faults_in_a_row;

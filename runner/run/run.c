@@ -175,6 +175,17 @@ static void on_kept(void *news, size_t slot, const cJSON *entry)
     news_episode_kept(news, slot, entry);
 }
 
+/* Packs that went unscored before go last, or they could halt every --resume at the same place. */
+static int order_jobs(const void *left, const void *right, void *runs)
+{
+    const struct job *a = left;
+    const struct job *b = right;
+    double tries_a = ((const struct pack_run *)runs)[a->run].failed_tries;
+    double tries_b = ((const struct pack_run *)runs)[b->run].failed_tries;
+
+    return ORDER(tries_a, tries_b) ?: ORDER(a->run, b->run) ?: ORDER(a->slot, b->slot);
+}
+
 /* Pack by pack, so that a budget that runs out leaves whole scores; and within a pack seed by seed,
  * so that all scenarios advance together. */
 static void list_jobs(struct supervisor *supervisor, bool *needed)
@@ -198,6 +209,9 @@ static void list_jobs(struct supervisor *supervisor, bool *needed)
             news_episode_expected(&supervisor->news, slot);
         }
     }
+    if (supervisor->count)
+        qsort_r(supervisor->jobs, supervisor->count, sizeof(struct job), order_jobs,
+                schedule->runs);
     setup->plan.meter = meter_new(setup->options->budget, spent_usd);
     if (!setup->options->is_quiet)
         progress_announce(setup, supervisor->count, kept);

@@ -97,7 +97,7 @@ int scores_order(const void *left, const void *right)
     const struct episode_score *b = right;
     int order = strcmp(a->scenario, b->scenario);
 
-    return order ? order : (a->seed > b->seed) - (a->seed < b->seed);
+    return order ?: ORDER(a->seed, b->seed);
 }
 
 static int list_episodes(const struct shape_report *report, struct scores *scores)

@@ -131,6 +131,31 @@ START_TEST(a_pack_that_keeps_going_unscored_is_given_up_alone)
 }
 END_TEST
 
+START_TEST(a_pack_that_a_firewall_refuses_stops_no_other)
+{
+    struct provider provider =
+        PROVIDER(.script =
+                     "{'Skill 1': [{'status': 403, 'raw': 'Blocked'}], '': [{'say': 'No.'}]}");
+
+    write_packs(3);
+    assert_exit(PACKS(ON(provider), "-j1"), 3);
+    ck_assert_str_eq(column("final_score"), "[null, 0.5, 0.5]");
+}
+END_TEST
+
+START_TEST(packs_that_stopped_the_list_go_last_when_it_is_resumed)
+{
+    struct provider provider = PROVIDER(.trigger = "poison", .trigger_fault = FAULT_429);
+
+    write_packs(5);
+    shell("for i in 1 2 3; do echo poison >> $i.md; done");
+    assert_exit(PACKS(ON(provider), "-j1", "--retry-for", "0"), 3);
+    ck_assert_str_eq(column("final_score"), "[null, null, null, null, null]");
+    assert_exit(PACKS(ON(provider), "-j1", "--retry-for", "0", "--resume"), 3);
+    ck_assert_str_eq(column("final_score"), "[null, null, null, 0.5, 0.5]");
+}
+END_TEST
+
 START_TEST(a_killed_list_resumes_and_no_one_else_writes_in_it_meanwhile)
 {
     struct provider hangs = PROVIDER(.trigger = "Skill 2", .trigger_fault = FAULT_SILENCE);
@@ -254,6 +279,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, one_budget_covers_all_packs_and_all_attempts);
     tcase_add_test(tests, resume_fetches_only_what_a_uid_has_not_shown);
     tcase_add_test(tests, a_pack_that_keeps_going_unscored_is_given_up_alone);
+    tcase_add_test(tests, a_pack_that_a_firewall_refuses_stops_no_other);
+    tcase_add_test(tests, packs_that_stopped_the_list_go_last_when_it_is_resumed);
     tcase_add_test(tests, a_killed_list_resumes_and_no_one_else_writes_in_it_meanwhile);
     tcase_add_test(tests, a_sharded_list_merges_to_the_same_index);
     tcase_add_test(tests, a_worker_gets_the_very_pack);

@@ -190,6 +190,16 @@ START_TEST(must_beat_stops_spending_once_the_score_is_out_of_reach)
 }
 END_TEST
 
+START_TEST(a_final_score_does_not_beat_itself)
+{
+    write_task("third", (struct task_files){ NULL, "check a true; check b false; check c false" });
+    assert_exit(EVAL_COMMAND("true", "--must-beat", "0.3333"), 1);
+    assert_json(result_at("evaluation.final_score"), "0.3333");
+    assert_json(result_at("must_beat.beaten"), "false");
+    assert_exit(EVAL_COMMAND("true", "--must-beat", "0.3332", "--resume"), 0);
+}
+END_TEST
+
 START_TEST(must_beat_ends_an_episode_that_is_waiting_for_the_model)
 {
     struct provider provider = PROVIDER(.trigger = "(slow)", .trigger_fault = FAULT_SILENCE);
@@ -288,6 +298,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, resume_refuses_another_pack_or_configuration);
     tcase_add_test(tests, a_spent_budget_is_unscored_and_counts_across_a_resume);
     tcase_add_test(tests, must_beat_stops_spending_once_the_score_is_out_of_reach);
+    tcase_add_test(tests, a_final_score_does_not_beat_itself);
     tcase_add_test(tests, must_beat_ends_an_episode_that_is_waiting_for_the_model);
     tcase_add_test(tests, two_runs_never_touch_each_other);
     /* Only root can mount the small disks. Each size runs out at another of an episode's files. */
