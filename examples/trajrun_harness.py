@@ -213,7 +213,9 @@ class TrajrunHarness:
 
             report = await self._run(arguments, pack, report_path, on_event)
             # An image or a setting has changed since the last try, whose episodes no longer count.
-            if "config_digest differs" in report.get("error", {}).get("message", ""):
+            # Any other kind of error may quote the pack.
+            error = report.get("error", {})
+            if error.get("kind") == "usage" and "config_digest differs" in error["message"]:
                 await asyncio.to_thread(shutil.rmtree, folder)
                 report = await self._run(arguments, pack, report_path, on_event)
             return report

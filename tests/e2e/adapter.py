@@ -41,7 +41,7 @@ class Provider(BaseHTTPRequestHandler):
             self.rfile.read()
             return
         refused = self.server.refuses and self.server.refuses in body
-        reply = {"error": {"message": "no credit"}} if refused else {
+        reply = {"error": {"message": self.server.complaint}} if refused else {
             "choices": [{"message": {"role": "assistant", "content": "apple"},
                          "finish_reason": "stop"}],
             "usage": {"prompt_tokens": 10, "completion_tokens": 1, "cost": 0.25},
@@ -78,6 +78,7 @@ class AdapterTest(unittest.IsolatedAsyncioTestCase):
 
         self.provider = provider = ThreadingHTTPServer(("127.0.0.1", 0), Provider)
         provider.requests, provider.refuses, provider.stalls = [], None, False
+        provider.complaint = "no credit"
         provider.stalled = threading.Event()
         threading.Thread(target=provider.serve_forever, args=[0.01], daemon=True).start()
         self.addCleanup(provider.server_close)
@@ -163,6 +164,11 @@ class AdapterTest(unittest.IsolatedAsyncioTestCase):
 
         self.provider.refuses = None
         self.assertEqual((await self.evaluate()).score, 1.5)
+        self.assertEqual(sum("for alpha" in body for _, body in self.provider.requests), 1)
+
+    async def test_words_that_a_provider_quotes_earn_no_second_try(self):
+        self.provider.refuses, self.provider.complaint = "for bravo", "its config_digest differs"
+        self.assert_outage(await self.evaluate(), "provider")
         self.assertEqual(sum("for alpha" in body for _, body in self.provider.requests), 1)
 
     async def test_a_changed_setting_starts_the_run_afresh(self):
