@@ -30,7 +30,26 @@ START_TEST(a_mistake_is_named_and_nothing_is_made)
 }
 END_TEST
 
+/* The stand-in for sbatch notes its arguments, and runs the first shard at once. */
+START_TEST(a_url_reaches_the_shards_but_is_in_no_argument_of_a_job)
+{
+    write_text("bin/sbatch", "#!/bin/sh\n"
+                             "echo \"$@\" >> submitted; echo 7\n"
+                             "while [ \"${1#--}\" != \"$1\" ]; do shift; done\n"
+                             "[ $2 = --as-merge ] ||\n"
+                             "SLURM_ARRAY_TASK_ID=0 SLURMD_NODENAME=n \"$@\" >&2\n");
+    write_text("bin/trajrun", "#!/bin/sh\necho \"$@\" > ran\n");
+    shell("cp '" SOURCE_DIR "/scripts/trajrun-slurm' bin; chmod +x bin/*\n"
+          "PATH=$PWD/bin:$PATH trajrun-slurm -n 2 eval 'https://a.invalid/s3cret?a b' -o out \\\n"
+          "    --seed 1 --base-url=https://b.invalid/s3cret 2>&1");
+    assert_contains(read_text("ran"), "--resume https://a.invalid/s3cret?a b --seed 1 "
+                                      "--base-url=https://b.invalid/s3cret\n");
+    ck_assert_str_eq(shell("grep -rl s3cret submitted out || true"), "");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_url_reaches_the_shards_but_is_in_no_argument_of_a_job);
     tcase_add_loop_test(tests, a_mistake_is_named_and_nothing_is_made, 0, (int)ARRAY_LEN(mistakes));
 }
