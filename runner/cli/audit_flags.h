@@ -21,6 +21,6 @@ struct audit_options {
     { "--verifier-host", "HOST", FLAG_LIST, RUN_OPTION(verifier_hosts), "let the verifier reach HOST, *.DOMAIN or *; repeatable" }, \
     TASK_FLAGS, \
     { "--subnet", NULL, FLAG_SWITCH, RUN_OPTION(subnet.is_on), "for a run that was made with it" }, \
-    { "--scenarios-from", "F", FLAG_STRING, RUN_OPTION(subnet.scenarios_from), "as that run was given" }, \
+    { "--scenarios-from", "F", FLAG_STRING, RUN_OPTION(subnet.scenarios_from), "as that run was given, if its spec_number is not known here" }, \
     { "--registry", "PREFIX", FLAG_STRING, RUN_OPTION(subnet.registry), "a mirror of the subnet's images" }
 /* clang-format on */

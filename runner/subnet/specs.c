@@ -90,3 +90,10 @@ int specs_choose(const char *path, long long *number, struct strlist *names, str
         return error_wrap(err, "%s", path ?: "--spec-number");
     return 0;
 }
+
+int specs_take(const struct strlist *tasks, struct strlist *names, struct error *err)
+{
+    AUTO_JSON cJSON *list = json_strings(tasks);
+
+    return add_names(list, names, err) < 0 ? error_wrap(err, "the run's \"scenarios\"") : 0;
+}

@@ -183,6 +183,16 @@ static struct suite *load_chosen(const char *dir, const struct strlist *names,
     return suite;
 }
 
+static int choose_tasks(struct subnet *subnet, const struct run_options *options,
+                        struct strlist *names, struct error *err)
+{
+    subnet->spec_number = options->subnet.spec_number;
+    /* A run with no spec number was given a plain list, which its auditor may not have. */
+    if (options->is_audit && !subnet->spec_number && !options->subnet.scenarios_from)
+        return specs_take(&options->scenarios, names, err);
+    return specs_choose(options->subnet.scenarios_from, &subnet->spec_number, names, err);
+}
+
 struct suite *subnet_load_suite(struct subnet *subnet, const struct run_options *options,
                                 struct failure *failure)
 {
@@ -193,9 +203,7 @@ struct suite *subnet_load_suite(struct subnet *subnet, const struct run_options 
 
     failure->kind = "usage";
     policy.checks_tags = true;
-    subnet->spec_number = options->subnet.spec_number;
-    if (specs_choose(options->subnet.scenarios_from, &subnet->spec_number, &names, &failure->err) <
-            0 ||
+    if (choose_tasks(subnet, options, &names, &failure->err) < 0 ||
         (!options->suite && copy_tasks(subnet, base_name, &names, &policy, failure) < 0))
         return NULL;
     failure->kind = "suite";

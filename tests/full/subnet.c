@@ -74,6 +74,8 @@ START_TEST(it_does_what_a_validator_does_and_follows_the_tags)
     assert_contains(episode_file("alpha", "answer.txt"), "apricot");
     ck_assert_str_ne(result_at("config_digest")->valuestring, digest);
     ck_assert_str_eq(shell("ls .cache/trajrun/images | wc -l; ls .cache/trajrun/scratch"), "3\n");
+    /* With no spec number, the run's own list of tasks is all that there is to go by. */
+    assert_exit(TRAJRUN("replay", "run", "--subnet", "--registry", registry.address), 0);
 
     forget_run();
     registry_stop(&registry);
