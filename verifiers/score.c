@@ -9,6 +9,11 @@ double score_round(double value, int decimals)
     return isfinite(value) ? strtod(spelling, NULL) : value;
 }
 
+cJSON *score_json(double value, int decimals)
+{
+    return isfinite(value) ? json_float(score_round(value, decimals) + 0.0) : json_null();
+}
+
 static double within_unit(double value)
 {
     return value < 0 ? 0 : value > 1 ? 1 : value;

@@ -1,10 +1,14 @@
 /* Arithmetic on scores. NAN stands for unknown, and makes whatever depends on it unknown. */
 #pragma once
 
-#include "common/base.h"
+#include "common/json.h"
+
+enum { SCORE_DECIMALS = 4, COST_DECIMALS = 6 };
 
 /* Python's round(value, decimals): to the nearest, judged on the exact binary value. */
 double score_round(double value, int decimals);
+/* The same as JSON, which the caller owns: null unless it is finite, and never -0. */
+cJSON *score_json(double value, int decimals);
 
 /* One scenario, over its repeats. */
 struct scenario_score {

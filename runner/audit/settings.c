@@ -45,8 +45,8 @@ static int restore_numbers(const cJSON *result, struct run_options *options, str
     const cJSON *limits = json_get(json_get(result, "config"), "limits");
     const cJSON *sampling = json_get(json_get(result, "config"), "sampling");
     const struct number numbers[] = {
-        { result, "epoch_seed", 0, 9e15, NULL, &options->seed },
-        { result, "repeats", 1, 100000, NULL, &options->repeats },
+        { result, "epoch_seed", 0, MAX_SEED, NULL, &options->seed },
+        { result, "repeats", 1, MAX_REPEATS, NULL, &options->repeats },
         { options->subnet.is_on ? result : NULL, "spec_number", 1, 1e9, NULL,
           &options->subnet.spec_number },
         { sampling, "temperature", 0, 10, &options->temperature },

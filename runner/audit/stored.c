@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "runner/episode/entry.h"
 #include "runner/run/folder.h"
+#include "runner/run/foreign.h"
 #include "runner/server/recorder.h"
 
 #include <math.h>
@@ -29,28 +30,17 @@ char *stored_path(const cJSON *entry, const char *name)
 int stored_open_file(int run_fd, const cJSON *entry, const char *name, struct error *err)
 {
     AUTO_FREE char *path = stored_path(entry, name);
-    AUTO_CLOSE int fd = open_in_root(run_fd, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC, 0);
-    struct stat st;
+    int fd = foreign_open(run_fd, path, err);
 
-    if (fd < 0 || fstat(fd, &st) < 0)
-        return error_errno(err, "%s", path);
-    if (!S_ISREG(st.st_mode))
-        return error_set(err, "%s: is not a regular file", path);
-    return TAKE_FD(fd);
+    return fd < 0 ? error_wrap(err, "%s", path) : fd;
 }
 
 int stored_read(int run_fd, const cJSON *entry, const char *name, size_t max, struct buf *out,
                 struct error *err)
 {
     AUTO_FREE char *path = stored_path(entry, name);
-    AUTO_CLOSE int fd = stored_open_file(run_fd, entry, name, err);
-    struct stat st;
 
-    if (fd < 0)
-        return -1;
-    if (fstat(fd, &st) == 0 && (size_t)st.st_size > max)
-        return error_set(err, "%s: its size is over the limit of %zu bytes", path, max);
-    return fd_read_all(fd, max, out, err) < 0 ? error_wrap(err, "%s", path) : 0;
+    return foreign_read(run_fd, path, max, out, err) < 0 ? error_wrap(err, "%s", path) : 0;
 }
 
 static cJSON *read_json(int run_fd, const char *path, size_t max, struct error *err)
@@ -113,54 +103,24 @@ cJSON *stored_tool_calls(int run_fd, const cJSON *entry, struct error *err)
     return TAKE_PTR(calls);
 }
 
-static int expect_member(const struct shape_report *report, const cJSON *map, const char *key,
-                         int types)
-{
-    const cJSON *member = json_get(map, key);
-
-    return member ? shape_expect(report, member, NULL, types)
-                  : shape_fail(report, map, "\"%s\" is missing", key);
-}
-
-static int expect_whole(const struct shape_report *report, const cJSON *map, const char *key,
-                        double min, double max)
-{
-    double number = json_get_number(map, key, NAN);
-
-    if (expect_member(report, map, key, cJSON_Number) < 0)
-        return -1;
-    if (!json_is_integer(json_get(map, key)) || number < min || number > max)
-        return shape_fail(report, json_get(map, key),
-                          "\"%s\" must be a whole number from %.16g to %.16g", key, min, max);
-    return 0;
-}
-
-static int check_names(const struct shape_report *report, const cJSON *names)
-{
-    if (shape_expect_each(report, names, cJSON_String) < 0)
-        return -1;
-    JSON_EACH(name, names)
-        if (!path_is_plain(name->valuestring) || strchr(name->valuestring, '/'))
-            return shape_fail(report, name, "\"%.200s\" is not the name of a scenario",
-                              name->valuestring);
-    return 0;
-}
-
 static int check_result(const cJSON *result, struct error *err)
 {
+    static const struct shape_key keys[] = {
+        { "format", cJSON_Number, true },
+        { "config", cJSON_Object, true },
+        { "episodes", cJSON_Array, true },
+        { 0 },
+    };
+    static const struct shape_key config_keys[] = { { "model", cJSON_String, true }, { 0 } };
     const struct shape_report report = { .err = err };
-    const cJSON *config = json_get(result, "config");
 
-    if (shape_expect(&report, result, "a result", cJSON_Object) < 0 ||
-        expect_whole(&report, result, "format", 1, 1) < 0 ||
-        expect_whole(&report, result, "epoch_seed", 0, 9e15) < 0 ||
-        expect_whole(&report, result, "repeats", 1, 100000) < 0 ||
-        expect_member(&report, result, "config", cJSON_Object) < 0 ||
-        expect_member(&report, config, "model", cJSON_String) < 0 ||
-        expect_member(&report, result, "scenarios", cJSON_Array) < 0 ||
-        expect_member(&report, result, "episodes", cJSON_Array) < 0)
+    if (shape_expect_members(&report, result, "a run's result", keys) < 0)
         return -1;
-    return check_names(&report, json_get(result, "scenarios"));
+    if (json_get_number(result, "format", 0) != 1)
+        return shape_fail(&report, json_get(result, "format"), "\"format\" must be 1");
+    if (shape_expect_members(&report, json_get(result, "config"), "\"config\"", config_keys) < 0)
+        return -1;
+    return foreign_check_frame(result, err);
 }
 
 int stored_open(struct stored *stored, const char *path, struct error *err)

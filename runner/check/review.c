@@ -209,17 +209,12 @@ static bool has_finding(const struct review *review, enum level level)
     return false;
 }
 
-static cJSON *describe_score(double quality)
-{
-    return isnan(quality) ? json_null() : json_float(score_round(quality, 4));
-}
-
 static cJSON *describe_probe(const cJSON *grade)
 {
     cJSON *probe = grade ? json_object() : json_null();
 
     if (grade) {
-        json_add(probe, "quality", describe_score(quality_of(grade)));
+        json_add(probe, "quality", score_json(quality_of(grade), SCORE_DECIMALS));
         json_add(probe, "passed", json_copy(json_get(grade, "passed")));
         json_add(probe, "total", json_copy(json_get(grade, "total")));
         json_add(probe, "seed", json_copy(json_get(grade, "seed")));
@@ -242,7 +237,7 @@ cJSON *review_conclude(struct review *review, double max_floor)
              json_string(has_finding(review, LEVEL_MACHINE) ? "unchecked"
                          : has_finding(review, LEVEL_FAULT) ? "failed"
                                                             : "ok"));
-    json_add(entry, "floor", describe_score(highest));
+    json_add(entry, "floor", score_json(highest, SCORE_DECIMALS));
     probes = json_add(entry, "probes", json_object());
     for (size_t probe = 0; probe < PROBE_COUNT; probe++)
         json_add(probes, probe_names[probe], describe_probe(review->grades[probe]));

@@ -3,7 +3,7 @@
 #include "common/file.h"
 #include "common/log.h"
 #include "common/suggest.h"
-#include "common/text.h"
+#include "runner/run/failure.h"
 #include "runner/run/folder.h"
 
 #include <stdio.h>
@@ -100,13 +100,10 @@ static int exit_code_of(const char *kind)
 int cli_fail(const char *json_path, const char *kind, const struct error *err)
 {
     AUTO_JSON cJSON *report = json_object();
-    AUTO_FREE char *message = text_from_bytes(err->message, strlen(err->message));
-    cJSON *error = json_add(report, "error", json_object());
     struct error unwritten = { 0 };
 
     log_error("%s", err->message);
-    json_add(error, "kind", json_string(kind));
-    json_add(error, "message", json_string(message));
+    json_add(report, "error", failure_describe(&(struct failure){ kind, *err }));
     if (cli_write_json(json_path, report, &unwritten) < 0)
         log_error("--json: %s", unwritten.message);
     return exit_code_of(kind);

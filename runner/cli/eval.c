@@ -49,7 +49,7 @@ static const struct flag flags[] = {
     SUITE_FLAG,
     { "--scenario", "GLOB", FLAG_LIST, RUN_OPTION(scenarios), "only those that match; repeatable" },
     SEED_FLAG,
-    { "--repeats", "K", FLAG_INTEGER, RUN_OPTION(repeats), "run seeds N to N+K-1 (1)", 1, 100000 },
+    { "--repeats", "K", FLAG_INTEGER, RUN_OPTION(repeats), "run seeds N to N+K-1 (1)", 1, MAX_REPEATS },
     { "--shard", "I/N", FLAG_STRING, OPTION(shard), "run slice I of N, from 0; trajrun merge joins them" },
     { "--must-beat", "SCORE", FLAG_NUMBER, RUN_OPTION(must_beat), "stop, and exit with 1, once final_score cannot exceed this", 0, 1e9 },
     { "-j, --jobs", "N", FLAG_INTEGER, RUN_OPTION(jobs), "episodes at once (as many as memory and CPUs allow)", 1, 100000 },

@@ -8,7 +8,6 @@
 #define RUN_OPTION(member) offsetof(struct run_options, member)
 #define MAX_SECONDS 1e7
 /* Every reader of JSON holds a seed up to this exactly. */
-#define MAX_SEED 9e15
 
 /* clang-format off */
 #define SUITE_FLAG \

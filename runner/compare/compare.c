@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-enum { SCORE_DECIMALS = 4, COST_DECIMALS = 6 };
-
 /* One scenario and seed, scored in both runs. */
 struct pair {
     const struct episode_score *a;
@@ -36,12 +34,6 @@ struct totals {
     struct sample *samples; /* of each scenario's differences */
     size_t count;
 };
-
-/* Adding 0 turns -0 into 0. */
-static cJSON *rounded(double value, int decimals)
-{
-    return isfinite(value) ? json_float(score_round(value, decimals) + 0.0) : json_null();
-}
 
 static cJSON *describe_run(const struct scores *scores)
 {
@@ -172,15 +164,15 @@ static cJSON *describe_flips(const struct pair *pairs, size_t count)
 
 static void add_figures(cJSON *row, struct side a, struct side b, struct estimate estimate)
 {
-    json_add(row, "a", rounded(a.quality, SCORE_DECIMALS));
-    json_add(row, "b", rounded(b.quality, SCORE_DECIMALS));
-    json_add(row, "difference", rounded(estimate.value, SCORE_DECIMALS));
-    json_add(row, "standard_error", rounded(estimate.standard_error, SCORE_DECIMALS));
-    json_add(row, "degrees_of_freedom", rounded(estimate.degrees, SCORE_DECIMALS));
-    json_add(row, "low", rounded(estimate.low, SCORE_DECIMALS));
-    json_add(row, "high", rounded(estimate.high, SCORE_DECIMALS));
-    json_add(row, "a_cost_usd", rounded(a.cost_usd, COST_DECIMALS));
-    json_add(row, "b_cost_usd", rounded(b.cost_usd, COST_DECIMALS));
+    json_add(row, "a", score_json(a.quality, SCORE_DECIMALS));
+    json_add(row, "b", score_json(b.quality, SCORE_DECIMALS));
+    json_add(row, "difference", score_json(estimate.value, SCORE_DECIMALS));
+    json_add(row, "standard_error", score_json(estimate.standard_error, SCORE_DECIMALS));
+    json_add(row, "degrees_of_freedom", score_json(estimate.degrees, SCORE_DECIMALS));
+    json_add(row, "low", score_json(estimate.low, SCORE_DECIMALS));
+    json_add(row, "high", score_json(estimate.high, SCORE_DECIMALS));
+    json_add(row, "a_cost_usd", score_json(a.cost_usd, COST_DECIMALS));
+    json_add(row, "b_cost_usd", score_json(b.cost_usd, COST_DECIMALS));
 }
 
 static void count_episode(struct side *side, const struct episode_score *episode, size_t of)

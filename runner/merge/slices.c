@@ -3,29 +3,20 @@
 #include "common/file.h"
 #include "runner/batch/index.h"
 #include "runner/run/folder.h"
+#include "runner/run/foreign.h"
 #include "runner/run/result.h"
 
-#include <math.h>
+enum { MAX_LISTED = 50 };
 
-enum { MAX_REPEATS = 100000, MAX_LISTED = 50 };
-
-static bool is_whole(const cJSON *result, const char *key, double least, double most)
-{
-    double value = json_get_number(result, key, NAN);
-
-    return value >= least && value <= most && value == floor(value);
-}
-
-/* Scenarios and seeds will name folders. */
+/* The totals are added up by "scenario_settings". */
 static int check_frame(const cJSON *result, struct error *err)
 {
     const cJSON *settings = json_first(json_get(result, "scenario_settings"));
 
-    if (!is_whole(result, "epoch_seed", 0, 9e15) || !is_whole(result, "repeats", 1, MAX_REPEATS))
-        return error_set(err, FOLDER_RESULT " has no usable \"epoch_seed\" and \"repeats\"");
+    if (foreign_check_frame(result, err) < 0)
+        return error_wrap(err, FOLDER_RESULT);
     JSON_EACH(name, json_get(result, "scenarios")) {
-        if (!settings || !streq(cJSON_GetStringValue(name), settings->string) ||
-            !path_is_plain(settings->string) || strchr(settings->string, '/'))
+        if (!settings || !streq(name->valuestring, settings->string))
             return error_set(err, FOLDER_RESULT ": line %d: that is not a scenario of the run",
                              json_line(name));
         settings = settings->next;

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { FORMAT = 1, SCORE_DECIMALS = 4 };
+enum { FORMAT = 1 };
 
 static const char *const standing_names[] = {
     [STANDING_WINNER] = "winner",     [STANDING_UNSEATED] = "unseated",
@@ -11,11 +11,6 @@ static const char *const standing_names[] = {
     [STANDING_PENDING] = "pending",   [STANDING_COPY] = "copy",
     [STANDING_REJECTED] = "rejected",
 };
-
-static cJSON *rounded(double value)
-{
-    return isnan(value) ? json_null() : json_float(score_round(value, SCORE_DECIMALS));
-}
 
 static cJSON *if_given(long long number)
 {
@@ -30,7 +25,7 @@ static cJSON *identify(const struct submission *one)
         json_add(identity, "uid", if_given(one->uid));
         json_add(identity, "block", if_given(one->block));
         json_add(identity, "pack_hash", json_string(one->pack ? one->pack->hash.hex : NULL));
-        json_add(identity, "score", rounded(one->score));
+        json_add(identity, "score", score_json(one->score, SCORE_DECIMALS));
     }
     return identity;
 }
@@ -40,7 +35,8 @@ static cJSON *describe_seat(const struct field *field, const struct submission *
     cJSON *seat = identify(one);
 
     if (one)
-        json_add(seat, "threshold", rounded(rank_threshold(one->score, rank_maximum(field))));
+        json_add(seat, "threshold",
+                 score_json(rank_threshold(one->score, rank_maximum(field)), SCORE_DECIMALS));
     return seat;
 }
 
@@ -51,15 +47,15 @@ static cJSON *describe_submission(const struct submission *one, size_t place)
     cJSON *scores = json_add(entry, "scores", json_array());
 
     for (size_t i = 0; pack && i < pack->score_count; i++)
-        json_push(scores, rounded(pack->scores[i]));
+        json_push(scores, score_json(pack->scores[i], SCORE_DECIMALS));
     json_add(entry, "runs", json_number(pack ? (double)pack->runs.count : 0));
     json_add(entry, "place", json_number(one->standing <= STANDING_SHORT ? (double)place : NAN));
     json_add(entry, "source", json_string(one->source));
     json_add(entry, "status", json_string(standing_names[one->standing]));
     json_add(entry, "reason", json_string(one->reason));
-    json_add(entry, "had_to_beat", rounded(one->had_to_beat));
+    json_add(entry, "had_to_beat", score_json(one->had_to_beat, SCORE_DECIMALS));
     json_add(entry, "copy_of", identify(one->original));
-    json_add(entry, "similarity", rounded(one->similarity));
+    json_add(entry, "similarity", score_json(one->similarity, SCORE_DECIMALS));
     json_add(entry, "forgeable", json_bool(pack && pack->is_forgeable));
     return entry;
 }

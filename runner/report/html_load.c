@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "runner/report/html_page.h"
 #include "runner/run/folder.h"
+#include "runner/run/foreign.h"
 
 #include <limits.h>
 #include <math.h>
@@ -10,21 +11,6 @@
 #define MAX_RESULT (256 * MIB)
 #define MAX_EPISODE_FILE (8 * MIB)
 #define MAX_EPISODES 100000
-#define MAX_SEED 9007199254740992.0
-
-static int read_inside(int run_fd, const char *path, size_t max, struct buf *out, struct error *err)
-{
-    AUTO_CLOSE int fd = open_in_root(run_fd, path, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
-    struct stat st;
-
-    if (fd < 0 || fstat(fd, &st) < 0)
-        return error_errno(err, "cannot read");
-    if (!S_ISREG(st.st_mode))
-        return error_set(err, "is not a regular file");
-    if ((size_t)st.st_size > max)
-        return error_set(err, "is over the limit of %zu MiB", max / MIB);
-    return fd_read_all(fd, max, out, err);
-}
 
 int html_read_episode_file(struct html_page *page, const struct html_run *run, const cJSON *entry,
                            const char *name, struct buf *out, struct error *err)
@@ -34,11 +20,11 @@ int html_read_episode_file(struct html_page *page, const struct html_run *run, c
     AUTO_FREE char *folder = NULL;
     AUTO_FREE char *path = NULL;
 
-    if (!path_is_plain(scenario) || strchr(scenario, '/') || !(fabs(seed) <= MAX_SEED))
+    if (!foreign_is_scenario(scenario) || !(fabs(seed) <= 0x1p53))
         return error_set(err, "the scenario and seed name no folder");
     folder = folder_episode_path(scenario, (long long)seed);
     path = path_join(folder, name);
-    if (read_inside(run->fd, path, MAX_EPISODE_FILE, out, err) < 0)
+    if (foreign_read(run->fd, path, MAX_EPISODE_FILE, out, err) < 0)
         return -1;
     page->bytes_read += out->len;
     return 0;
@@ -112,7 +98,7 @@ static int load_result(struct html_page *page, struct html_run *run, struct erro
     const char *ids[HTML_MAX_FINDINGS] = { 0 };
     const cJSON *entries;
 
-    if (read_inside(run->fd, FOLDER_RESULT, MAX_RESULT, &bytes, err) < 0 ||
+    if (foreign_read(run->fd, FOLDER_RESULT, MAX_RESULT, &bytes, err) < 0 ||
         !(text = text_decode(buf_string(&bytes), bytes.len, err)) ||
         !(run->result = json_parse(text, strlen(text), HTML_JSON | JSON_LARGE, err)))
         return -1;

@@ -6,6 +6,9 @@
 #include "runner/run/shard.h"
 #include "sandbox/image/image.h"
 
+#define MAX_SEED 9e15
+#define MAX_REPEATS 100000
+
 struct run_options {
     const char *pack; /* NULL for the baseline */
     const char *hash;

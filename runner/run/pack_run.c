@@ -172,7 +172,7 @@ static double best_possible(const struct pack_run *run)
 /* It is final_score, as rounded, that must exceed it. The margin is for the error of adding. */
 bool pack_run_is_out_of_reach(const struct pack_run *run)
 {
-    return score_round(best_possible(run) + 1e-9, 4) <= run->setup->options->must_beat;
+    return score_round(best_possible(run) + 1e-9, SCORE_DECIMALS) <= run->setup->options->must_beat;
 }
 
 static cJSON *final_entry(const struct pack_run *run, size_t slot, const struct halt *halt)
@@ -216,7 +216,7 @@ static void add_must_beat(const struct pack_run *run, cJSON *result)
     bool is_known = is_lost || json_get_bool(result, "complete");
 
     json_add(verdict, "score", json_number(run->setup->options->must_beat));
-    json_add(verdict, "best_possible", json_float(score_round(fmax(best_possible(run), 0), 4)));
+    json_add(verdict, "best_possible", score_json(fmax(best_possible(run), 0), SCORE_DECIMALS));
     json_add(verdict, "beaten", is_known ? json_bool(!is_lost) : json_null());
     if (is_known)
         json_remove(result, "error");
@@ -234,11 +234,9 @@ cJSON *pack_run_conclude(const struct pack_run *run, const struct halt *halt)
         add_must_beat(run, result);
     if ((fd = dir_open(run->parent->fd, run->name, &err)) < 0 ||
         json_write_file(fd, FOLDER_RESULT, result, &err) < 0) {
-        cJSON *error = json_set(result, "error", json_object());
-
         error_prefix(&err, "%s", path);
-        json_add(error, "kind", json_string(end_name(END_SANDBOX)));
-        json_add(error, "message", json_string(err.message));
+        json_set(result, "error",
+                 failure_describe(&(struct failure){ end_name(END_SANDBOX), err }));
     }
     return result;
 }

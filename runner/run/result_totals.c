@@ -5,18 +5,11 @@
 
 #include <math.h>
 
-enum { SCORE_DECIMALS = 4, COST_DECIMALS = 6 };
-
 struct tally {
     struct scenario_score score;
     struct sample qualities;
     double total_usd;
 };
-
-static cJSON *rounded(double value, int decimals)
-{
-    return isnan(value) ? json_null() : json_float(score_round(value, decimals));
-}
 
 /* Sums up the scenario's entries, which start at *cursor, and steps past them. */
 static struct tally tally_scenario(const cJSON *settings, size_t repeats, const cJSON **cursor)
@@ -51,7 +44,7 @@ static struct tally tally_scenario(const cJSON *settings, size_t repeats, const 
 
 static cJSON *standard_error(const struct sample *samples, size_t count)
 {
-    return rounded(statistics_estimate(samples, count).standard_error, SCORE_DECIMALS);
+    return score_json(statistics_estimate(samples, count).standard_error, SCORE_DECIMALS);
 }
 
 static cJSON *evaluate(const cJSON *result, const cJSON *episodes)
@@ -76,18 +69,18 @@ static cJSON *evaluate(const cJSON *result, const cJSON *episodes)
         scores[count++] = tally.score;
         sum += tally.score.quality;
         total_usd += tally.total_usd;
-        json_add(qualities, settings->string, rounded(tally.score.quality, SCORE_DECIMALS));
-        json_add(costs, settings->string, rounded(tally.total_usd, COST_DECIMALS));
+        json_add(qualities, settings->string, score_json(tally.score.quality, SCORE_DECIMALS));
+        json_add(costs, settings->string, score_json(tally.total_usd, COST_DECIMALS));
         json_add(errors, settings->string, standard_error(&tally.qualities, 1));
     }
-    json_add(evaluation, "final_score", rounded(sum, SCORE_DECIMALS));
-    json_add(evaluation, "mean_quality", rounded(sum / (double)count, SCORE_DECIMALS));
+    json_add(evaluation, "final_score", score_json(sum, SCORE_DECIMALS));
+    json_add(evaluation, "mean_quality", score_json(sum / (double)count, SCORE_DECIMALS));
     json_add(evaluation, "qualified", isnan(sum) ? json_null() : json_bool(sum > 0));
     json_add(evaluation, "composite_score",
-             rounded(score_composite(scores, count), SCORE_DECIMALS));
+             score_json(score_composite(scores, count), SCORE_DECIMALS));
     json_add(evaluation, "scenario_qualities", qualities);
     json_add(evaluation, "scenario_costs_usd", costs);
-    json_add(evaluation, "total_cost_usd", rounded(total_usd, COST_DECIMALS));
+    json_add(evaluation, "total_cost_usd", score_json(total_usd, COST_DECIMALS));
     json_add(evaluation, "standard_error", standard_error(samples, count));
     json_add(evaluation, "scenario_standard_errors", errors);
     return evaluation;

@@ -104,7 +104,8 @@ START_TEST(a_damaged_slice_is_refused)
         { "ln -sf \"$HOME/SKILL.md\" episodes/door/1/answer.txt", "cannot read answer.txt" },
         { "mkfifo episodes/door/1/pipe", "pipe is not a regular file" },
         { "sed -i 's/\"seed\": 1/\"seed\": 0/' result.json", "not those of slice 1/2" },
-        { "sed -i 's/\"door\"/\"..\"/' result.json", "not a scenario of the run" },
+        { "sed -i 's/\"door\"/\"..\"/' result.json", "not the name of a scenario" },
+        { "sed -i '0,/\"door\"/s//\"gate\"/' result.json", "not a scenario of the run" },
         { "truncate -s 100 result.json", "bad/result.json: line" },
     };
 

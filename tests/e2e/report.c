@@ -124,7 +124,7 @@ START_TEST(hostile_folder_leaks_nothing_and_blocks_nothing)
     assert_lacks(page, "SECRET");
     ck_assert_str_eq(read_text("outside/0/answer.txt"), "SECRET");
     assert_contains(page, "tool_calls.jsonl is not shown: is not a regular file");
-    assert_contains(page, "verifier.log is not shown: is over the limit of 8 MiB");
+    assert_contains(page, "verifier.log is not shown: its size is over the limit of 8 MiB");
     assert_contains(page, "trajectory.json is not shown: line");
     assert_contains(page, "the scenario and seed name no folder");
 }
@@ -175,9 +175,9 @@ START_TEST(budget_goes_to_lost_points_first)
 END_TEST
 
 static const char *const refusals[][2] = {
-    { "true", "run/result.json: cannot read: No such file" },
+    { "true", "run/result.json: No such file" },
     { "mkfifo run/result.json", "run/result.json: is not a regular file" },
-    { "truncate -s 1G run/result.json", "run/result.json: is over the limit of 256 MiB" },
+    { "truncate -s 1G run/result.json", "run/result.json: its size is over the limit of 256 MiB" },
     { "printf '{\n,' >run/result.json", "run/result.json: line 2: " },
     { "echo [] >run/result.json", "run/result.json: is no run's result" },
     { "echo '{\"format\": 1, \"episodes\": [7]}' >run/result.json",
