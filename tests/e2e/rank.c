@@ -104,6 +104,8 @@ START_TEST(the_incumbent_defends_with_the_score_that_won_the_seat)
     write_run("b", skill('b'), 13);
     write_run("pending", skill('a'), NAN);
     ck_assert_str_eq(RANK("1=a", "2=b", "--incumbent", "1=12.9"), "1:winner 2:short");
+    assert_contains(TRAJRUN("rank", "2=b", "--incumbent", "2=10").err, "if it is a newer pack");
+    assert_lacks(TRAJRUN("rank", "2=b", "--incumbent", "2=13").err, "warning");
     ck_assert_str_eq(RANK("2=b", "--incumbent", "9=12.9"), "9:winner 2:short");
     ck_assert_str_eq(RANK("1=pending", "2=b", "--incumbent", "1"), "1:winner 2:pending");
     assert_json(report_at("complete"), "false");
