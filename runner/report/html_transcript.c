@@ -226,8 +226,9 @@ static void add_call(struct transcript *t, const cJSON *call, const struct resul
     const cJSON *extra = json_get(call, "extra");
     const cJSON *args = json_get(extra, "raw_arguments") ?: json_get(call, "arguments");
     double number = json_get_number(extra, "record", 0);
+    bool is_known = t->records && number >= 1 && number <= (double)t->record_count;
 
-    if (number >= 1 && number <= (double)t->record_count && t->records[(size_t)number - 1].json) {
+    if (is_known && t->records[(size_t)number - 1].json) {
         add_record(t, (size_t)number);
     } else if (has_room(t)) {
         html_add(t->out, "<details class=\"call\"><summary>");
