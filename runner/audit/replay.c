@@ -98,19 +98,10 @@ static cJSON *expected_result(const struct audit *audit)
 {
     const cJSON *stored = audit->stored.result;
     cJSON *expected = result_new(&audit->setup);
-    cJSON *evaluation;
 
     settings_excuse(json_get(stored, "config"), json_get(expected, "config"));
     audit_seal_config(expected);
     result_set_episodes(expected, json_copy(json_get(stored, "episodes")));
-    /* An earlier version may have written fewer totals. */
-    evaluation = json_get(expected, "evaluation");
-    for (cJSON *total = json_first(evaluation), *next; total; total = next) {
-        next = total->next;
-        if (total != json_get(evaluation, "final_score") &&
-            !json_get(json_get(stored, "evaluation"), total->string))
-            json_remove(evaluation, total->string);
-    }
     return expected;
 }
 

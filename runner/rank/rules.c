@@ -187,9 +187,10 @@ static int seat_incumbent(struct field *field, struct incumbent incumbent, struc
                          incumbent.uid, incumbent.uid);
     seated = seated ?: rank_add(field, incumbent.uid, RANK_NOT_GIVEN);
     if (seated->score > rank_threshold(incumbent.score, rank_maximum(field)))
-        log_warning("uid %lld's earliest pack scored %.4f, but is taken for the seated one and held "
-                    "to %g; if it is a newer pack, give the seated pack's run too",
-                    seated->uid, seated->score, incumbent.score);
+        log_warning(
+            "uid %lld's earliest pack scored %.4f, but is taken for the seated one and held "
+            "to %g; if it is a newer pack, give the seated pack's run too",
+            seated->uid, seated->score, incumbent.score);
     if (!isnan(incumbent.score))
         seated->score = incumbent.score;
     decide(seated, STANDING_WINNER,

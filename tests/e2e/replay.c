@@ -81,6 +81,7 @@ static const struct {
 } edits[] = {
     { "run/result.json", "\"final_score\": 0.75", "\"final_score\": 1.0",
       "result.json: evaluation.final_score\n  stored: 1.0\n  found:  0.75\n" },
+    { "run/result.json", "\"qualified\": true,", "", "result.json: evaluation.qualified" },
     { "run/result.json", "\"quality\": 0.75", "\"quality\": 1.0", "against result.json: quality" },
     { "run/result.json", "\"model\": \"scripted\"", "\"model\": \"big\"", "result.json: model" },
     { "run/result.json", "\"max_turns\": 500", "\"max_turns\": 9", "result.json: config_digest" },
