@@ -239,6 +239,9 @@ void profile_describe(const struct profile *profile, cJSON *described)
     cJSON *copy = json_add(described, "profile", json_copy(profile->json));
     cJSON *mounts = json_set(copy, "mounts", json_array());
 
+    /* Neither reaches an episode, so a change to them must not part two runs' config_digests. */
+    json_remove(copy, "install");
+    json_remove(copy, "memory_mb");
     JSON_EACH(mount, profile->mounts)
         json_push(mounts, json_string(mount->string));
     json_add(prompts, "task", json_copy(json_get(profile->task, "prompt")));

@@ -82,6 +82,16 @@ START_TEST(a_prompt_file_replaces_the_prompt_and_changes_the_digest)
 }
 END_TEST
 
+START_TEST(hints_for_the_host_leave_the_digest_alone)
+{
+    write_profile("command: ['{{program}}', ':']\ninstall: buy it\nmemory_mb: 100\n");
+    assert_exit(WITH_PROFILE(), 0);
+    edit_file("my agent.yaml", "buy it", "borrow it");
+    edit_file("my agent.yaml", "100", "200");
+    assert_exit(WITH_PROFILE("--resume"), 0);
+}
+END_TEST
+
 static const char *const bad_profiles[][2] = {
     { "comand: [x]", "my agent.yaml: line 3: unknown key \"comand\"; did you mean \"command\"?" },
     { "command: x", "line 3: \"command\" must be a list" },
@@ -236,6 +246,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_profile_sets_the_command_prompt_variables_files_and_mounts, 0, 2);
+    tcase_add_test(tests, hints_for_the_host_leave_the_digest_alone);
     tcase_add_test(tests, a_prompt_file_replaces_the_prompt_and_changes_the_digest);
     tcase_add_loop_test(tests, a_bad_profile_is_refused_with_its_line, 0, ARRAY_LEN(bad_profiles));
     tcase_add_loop_test(tests, bad_flags_are_refused, 0, ARRAY_LEN(bad_flags));
