@@ -45,3 +45,5 @@ int idmap_remove_dir(const struct idmap *map, int parent_fd, const char *name, s
 /* Explains why a user namespace could not be made or used, with the one command that fixes it.
  * Adds that to err and returns -1. */
 int idmap_explain_refusal(struct error *err);
+/* The same for a clone, unshare or setns that failed with errnum. */
+int idmap_refused_namespaces(int errnum, struct error *err);

@@ -53,3 +53,10 @@ int idmap_explain_refusal(struct error *err)
                      "true\" must succeed)",
                      err->message);
 }
+
+int idmap_refused_namespaces(int errnum, struct error *err)
+{
+    errno = errnum;
+    error_format_errno(err, "cannot make the jail's namespaces");
+    return errnum == EAGAIN || errnum == ENOMEM ? -1 : idmap_explain_refusal(err);
+}

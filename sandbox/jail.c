@@ -5,6 +5,7 @@
 #include "common/process.h"
 #include "sandbox/channel.h"
 #include "sandbox/jail_private.h"
+#include "sandbox/network.h"
 #include "sandbox/syscalls.h"
 
 #include <errno.h>
@@ -17,7 +18,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* The child makes the others, while we make its cgroups. */
+/* The others follow: see enter_namespaces() and network_make(). */
 #define FIRST_NAMESPACES (CLONE_NEWNS | CLONE_NEWPID)
 #define STORE_NAME "store"
 /* MFD_EXEC, from Linux 6.3. */
@@ -124,24 +125,36 @@ static int start_child(struct jail *jail, const struct jail_spec *spec, struct e
     pid = spec->beside || !__libc_single_threaded ? clone_by_go_between(jail, spec, child_end)
                                                   : clone_child(jail, spec, 0, child_end);
     if (pid < 0)
-        return jail_refused_namespaces(-pid, err);
+        return idmap_refused_namespaces(-pid, err);
     jail->pid = pid;
     return spec->beside ? 0 : idmap_write(&jail->map, pid, err);
 }
 
-/* Gives the child its cgroups, which tells it to go on. */
-static int release_child(struct jail *jail, const struct jail_spec *spec, struct error *err)
+/* Gives the child its cgroups, which tells it to go on, and then its network. If it has gone,
+ * await_child() says why. */
+static int supply_child(struct jail *jail, const struct jail_spec *spec, struct error *err)
 {
+    AUTO_FREE char *path = xasprintf("/proc/%d/ns/user", (int)jail->pid);
+    /* Now, as the child's files in /proc are closed to us once it has changed its user. */
+    AUTO_CLOSE int user_fd = spec->beside ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int network_fd = -1;
     int doors[CONTROLLER_COUNT];
     size_t count;
 
+    if (!spec->beside && user_fd < 0)
+        return idmap_refused_namespaces(errno, err);
     jail->cgroup = cgroup_make(&spec->limits, err);
     if (!jail->cgroup)
         return -1;
     count = cgroup_doors(jail->cgroup, doors);
-    /* If the child has gone, await_child() says so. */
     channel_send(jail->channel, &count, sizeof(count), doors, count);
-    return spec->meanwhile.work ? spec->meanwhile.work(spec->meanwhile.owner, err) : 0;
+    if (spec->beside)
+        return 0;
+    network_fd = network_make(user_fd, err);
+    if (network_fd < 0)
+        return -1;
+    channel_send(jail->channel, "", 1, &network_fd, 1);
+    return 0;
 }
 
 static int await_child(struct jail *jail, struct error *err)
@@ -171,7 +184,8 @@ static int start(struct jail *jail, const struct jail_spec *spec, struct error *
         return -1;
     if (!spec->beside && limits_need_disk(&spec->limits, spec->rootfs) && make_store(jail, err) < 0)
         return -1;
-    if (start_child(jail, spec, err) < 0 || release_child(jail, spec, err) < 0 ||
+    if (start_child(jail, spec, err) < 0 || supply_child(jail, spec, err) < 0 ||
+        (spec->meanwhile.work && spec->meanwhile.work(spec->meanwhile.owner, err) < 0) ||
         await_child(jail, err) < 0)
         return -1;
     jail->watchdog = (struct watchdog){

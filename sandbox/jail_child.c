@@ -3,17 +3,14 @@
 #include "common/process.h"
 #include "sandbox/channel.h"
 #include "sandbox/jail_private.h"
+#include "sandbox/network.h"
 #include "sandbox/root.h"
 #include "sandbox/syscalls.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <linux/close_range.h>
-#include <net/if.h>
-#include <netinet/tcp.h>
 #include <sched.h>
 #include <sys/capability.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -26,31 +23,33 @@ static const cap_value_t image_capabilities[] = {
     CAP_SETUID, CAP_SETGID,       CAP_KILL,   CAP_NET_BIND_SERVICE,
 };
 
-int jail_refused_namespaces(int errnum, struct error *err)
+/* The runner meanwhile writes our id maps and makes our cgroups, which it then sends. The cgroup
+ * namespace is rooted where the process is when it is made. */
+static int enter_namespaces(int channel, struct error *err)
 {
-    errno = errnum;
-    error_format_errno(err, "cannot make the jail's namespaces");
-    return errnum == EAGAIN || errnum == ENOMEM ? -1 : idmap_explain_refusal(err);
-}
-
-/* Makes the slow namespaces while the runner writes our id maps and makes our cgroups, which it
- * then sends. The cgroup namespace is rooted where the process is when it is made. */
-static int enter_namespaces(const struct jail_spec *spec, int channel, struct error *err)
-{
-    int failure =
-        unshare(CLONE_NEWIPC | CLONE_NEWUTS | (spec->beside ? 0 : CLONE_NEWNET)) < 0 ? errno : 0;
+    int failure = unshare(CLONE_NEWIPC | CLONE_NEWUTS) < 0 ? errno : 0;
     int doors[CONTROLLER_COUNT];
     size_t count = 0;
 
     if (channel_receive(channel, &count, sizeof(count), doors, ARRAY_LEN(doors)) < 0)
         _exit(1);
     if (failure)
-        return jail_refused_namespaces(failure, err);
+        return idmap_refused_namespaces(failure, err);
     if (cgroup_join(doors, count, err) < 0)
         return -1;
     if (unshare(CLONE_NEWCGROUP) < 0 || sethostname(JAIL_HOSTNAME, strlen(JAIL_HOSTNAME)) < 0 ||
         setdomainname("", 0) < 0)
-        return jail_refused_namespaces(errno, err);
+        return idmap_refused_namespaces(errno, err);
+    return 0;
+}
+
+static int enter_network(int channel, struct error *err)
+{
+    AUTO_CLOSE int fd = -1;
+    char go;
+
+    if (channel_receive(channel, &go, 1, &fd, 1) < 0 || setns(fd, CLONE_NEWNET) < 0)
+        return error_errno(err, "cannot enter the jail's network");
     return 0;
 }
 
@@ -62,29 +61,6 @@ static int open_namespaces(int *fds, struct error *err)
     if (fds[JAIL_FD_USER] < 0 || fds[JAIL_FD_MOUNTS] < 0 || fds[JAIL_FD_NETWORK] < 0)
         return error_errno(err, "cannot open the jail's namespaces");
     return 0;
-}
-
-static int start_loopback(struct error *err)
-{
-    AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING };
-
-    if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0)
-        return error_errno(err, "cannot start the jail's loopback");
-    return 0;
-}
-
-static int listen_on(uint16_t port, struct error *err)
-{
-    AUTO_CLOSE int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    struct sockaddr_in address = { .sin_family = AF_INET, .sin_port = htons(port) };
-    int on = 1;
-
-    inet_pton(AF_INET, JAIL_LISTEN_ADDRESS, &address.sin_addr);
-    if (fd < 0 || setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) < 0 ||
-        bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 || listen(fd, 256) < 0)
-        return error_errno(err, "cannot listen in the jail");
-    return TAKE_FD(fd);
 }
 
 /* Lowers a limit for good. A host's lower one stays. */
@@ -140,7 +116,8 @@ static int drop_capabilities(bool has_image, struct error *err)
 }
 
 /* Returns how many descriptors it put in fds. */
-static int build(const struct jail *jail, const struct jail_spec *spec, int *fds, struct error *err)
+static int build(const struct jail *jail, const struct jail_spec *spec, int channel, int *fds,
+                 struct error *err)
 {
     int count = JAIL_FD_LISTENERS;
     struct root root;
@@ -148,13 +125,13 @@ static int build(const struct jail *jail, const struct jail_spec *spec, int *fds
     umask(022);
     if (root_gather(&root, spec, jail->map.is_range, jail->store_dir, err) < 0 ||
         idmap_enter(&jail->map, err) < 0 || root_enter(&root, err) < 0 ||
-        open_namespaces(fds, err) < 0 || (!spec->beside && start_loopback(err) < 0))
+        (!spec->beside && enter_network(channel, err) < 0) || open_namespaces(fds, err) < 0)
         return -1;
     fds[JAIL_FD_ROOT] = root.root_fd;
     fds[JAIL_FD_PROC] = root.proc_fd;
     fds[JAIL_FD_STORE] = root.store_fd;
     for (size_t i = 0; i < JAIL_MAX_LISTENERS && spec->ports[i]; i++)
-        if ((fds[count++] = listen_on(spec->ports[i], err)) < 0)
+        if ((fds[count++] = network_listen(spec->ports[i], err)) < 0)
             return -1;
     return count;
 }
@@ -187,10 +164,10 @@ void jail_child(const struct jail *jail, const struct jail_spec *spec, int chann
     /* Leaving the terminal's session comes first, so that Ctrl-C is the runner's to handle. */
     if (setsid() < 0)
         _exit(1);
-    count = enter_namespaces(spec, channel, err);
+    count = enter_namespaces(channel, err);
     process_reset_signals();
     if (count >= 0)
-        count = build(jail, spec, fds, err);
+        count = build(jail, spec, channel, fds, err);
     if (count >= 0 && channel_send(channel, &report, sizeof(report), fds, (size_t)count) < 0)
         count = error_errno(err, "cannot pass the jail's descriptors out");
     if (count >= 0 && arrange_descriptors(&channel, &init_fd, err) == 0 &&

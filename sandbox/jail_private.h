@@ -36,8 +36,6 @@ struct child_report {
     struct error err;
 };
 
-/* Explains a failed clone or unshare, and returns -1. */
-int jail_refused_namespaces(int errnum, struct error *err);
 /* Runs in the new namespaces, and ends as trajrun-init, which is init_fd. */
 _Noreturn void jail_child(const struct jail *jail, const struct jail_spec *spec, int channel,
                           int init_fd);

@@ -46,14 +46,26 @@ static bool folds_unicode(unsigned flags)
     return (flags & (FLAG_IGNORE_CASE | FLAG_ASCII)) == FLAG_IGNORE_CASE;
 }
 
+static void write_character(struct buf *out, uint32_t c)
+{
+    if (c < 0x80 && isalnum((int)c)) {
+        buf_add_char(out, (char)c);
+        return;
+    }
+    buf_add_string(out, "\\x{");
+    for (int shift = (31 - __builtin_clz(c | 1)) / 4 * 4; shift >= 0; shift -= 4)
+        buf_add_char(out, "0123456789abcdef"[c >> shift & 15]);
+    buf_add_char(out, '}');
+}
+
 static void write_range(struct buf *out, uint32_t first, uint32_t last)
 {
-    if (first == last && first < 0x80 && isalnum((int)first))
-        buf_add_char(out, (char)first);
-    else if (first == last)
-        buf_printf(out, "\\x{%x}", first);
-    else if (first < last)
-        buf_printf(out, "\\x{%x}-\\x{%x}", first, last);
+    if (first <= last)
+        write_character(out, first);
+    if (first < last) {
+        buf_add_char(out, '-');
+        write_character(out, last);
+    }
 }
 
 static bool set_holds_any(const struct node *set, const uint32_t *letters)

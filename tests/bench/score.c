@@ -5,6 +5,11 @@ enum { SEEDS = 125, EPISODES = 1000 };
 
 static double time_trajrun(void)
 {
+    return time_program(ARGS(BUILD_DIR "/trajrun", "score", "run", "--suite", "suite"));
+}
+
+static double time_one_thread(void)
+{
     return time_program(ARGS(BUILD_DIR "/trajrun", "score", "run", "--suite", "suite", "-j", "1"));
 }
 
@@ -16,7 +21,8 @@ static double time_python(void)
 START_TEST(score)
 {
     struct contender all[] = {
-        { "trajrun score -j 1", time_trajrun },
+        { "trajrun score", time_trajrun },
+        { "trajrun score -j 1", time_one_thread },
         { "Python's re and json", time_python },
     };
 
@@ -29,7 +35,8 @@ START_TEST(score)
     ck_assert_uint_eq(json_count(json_at(read_json("run/result.json"), "episodes")), EPISODES);
     write_worlds("worlds", "*", SEEDS);
     bench_race("Grading 1,000 stored episodes", all, ARRAY_LEN(all), 7);
-    bench_verdict("trajrun / Python", all[0].median / all[1].median, 0.5);
+    bench_verdict("trajrun / Python", all[0].median / all[2].median, 0.5);
+    bench_verdict("trajrun on one thread / Python", all[1].median / all[2].median, 0.5);
 }
 END_TEST
 
