@@ -2,7 +2,10 @@
 
 #include <signal.h>
 
+enum { NOTICE_SEC = 3 };
+
 static volatile sig_atomic_t requested;
+static volatile sig_atomic_t notice_ends; /* in monotonic seconds */
 
 static void note(int number)
 {
@@ -14,6 +17,7 @@ static void on_continued(int number)
 {
     (void)number;
     monotonic_forget_pause();
+    notice_ends = (sig_atomic_t)monotonic_seconds() + NOTICE_SEC;
 }
 
 void interrupt_catch(void)
@@ -36,4 +40,9 @@ void interrupt_catch(void)
 bool interrupt_requested(void)
 {
     return requested;
+}
+
+bool interrupt_may_follow(void)
+{
+    return monotonic_seconds() < notice_ends;
 }

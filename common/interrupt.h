@@ -9,3 +9,5 @@
  */
 void interrupt_catch(void);
 bool interrupt_requested(void);
+/* Whether a SIGCONT has just come. Slurm sends one to all of a job before its first SIGTERM. */
+bool interrupt_may_follow(void);

@@ -93,13 +93,15 @@ static void on_tick(evutil_socket_t fd, short what, void *argument)
         check_limits(watch, false);
 }
 
-/* Slurm signals a job's processes one by one, the deepest first, so ours may be still to come. */
+/* Slurm signals a job's processes one by one, the deepest first, so ours may be still to come.
+ * A command that traps the signal can exit with any status. */
 static void await_own_signal(int status)
 {
     double deadline = monotonic_seconds() + GRACE_SEC;
     int number = WIFEXITED(status) ? WEXITSTATUS(status) - 128 : WTERMSIG(status);
+    bool is_expected = number == SIGTERM || interrupt_may_follow();
 
-    while (number == SIGTERM && !interrupt_requested() && monotonic_seconds() < deadline)
+    while (is_expected && !interrupt_requested() && monotonic_seconds() < deadline)
         usleep(10000);
 }
 

@@ -31,6 +31,15 @@ static void await_processes(const char *marker, bool wanted)
     }
 }
 
+static pid_t only_child(pid_t parent)
+{
+    const char *child = shell("grep -ls 'PPid:.%d$' /proc/[0-9]*/status | cut -d/ -f3", parent);
+    pid_t pid = (pid_t)strtol(child, NULL, 10);
+
+    ck_assert_int_gt(pid, 0);
+    return pid;
+}
+
 static const int stops[] = { SIGINT, SIGTERM, SIGKILL };
 
 START_TEST(a_stopped_run_leaves_no_process_mount_or_file)
@@ -117,9 +126,8 @@ START_TEST(time_spent_stopped_is_not_the_agents)
     run = trajrun_start(
         eval_args(ARGS("--model", "reference", "--timeout", "5", "--agent-cmd", agent)));
     await_text("run/episodes/door/0/agent.log", "up");
-    worker = (pid_t)strtol(shell("grep -ls 'PPid:.%d$' /proc/[0-9]*/status | cut -d/ -f3", run.pid),
-                           NULL, 10);
-    ck_assert(worker > 0 && kill(worker, SIGSTOP) == 0);
+    worker = only_child(run.pid);
+    ck_assert_int_eq(kill(worker, SIGSTOP), 0);
     sleep(6);
     kill(worker, SIGCONT);
     assert_exit(trajrun_finish(run), 0);
@@ -288,8 +296,35 @@ START_TEST(an_agent_that_is_signalled_just_before_the_run_is_not_blamed)
 }
 END_TEST
 
+/* Slurm's whole sequence: SIGCONT to all, then SIGTERM from the deepest process up. */
+START_TEST(an_agent_that_exits_cleanly_as_its_job_is_cancelled_is_not_scored)
+{
+    const char *agent =
+        "trap 'echo down >&2; exit 0' TERM; echo up >&2; while :; do sleep 0.02; done";
+    struct invocation run;
+    pid_t worker;
+    pid_t shell_pid;
+
+    write_workplace("door");
+    run = trajrun_start(eval_args(ARGS("--model", "reference", "--agent-cmd", agent)));
+    await_text("run/episodes/door/0/agent.log", "up");
+    worker = only_child(run.pid);
+    shell_pid = only_child(only_child(worker));
+    kill(worker, SIGCONT);
+    kill(shell_pid, SIGTERM);
+    await_text("run/episodes/door/0/agent.log", "down");
+    usleep(100000);
+    if (_i)
+        kill(run.pid, SIGTERM);
+    assert_exit(trajrun_finish(run), _i ? 3 : 0);
+    assert_json(result_at("episodes.0.end"), _i ? "\"aborted\"" : "\"finished\"");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, an_agent_that_exits_cleanly_as_its_job_is_cancelled_is_not_scored, 0,
+                        2);
     tcase_add_loop_test(tests, an_agent_that_is_signalled_just_before_the_run_is_not_blamed, 0, 2);
     tcase_add_loop_test(tests, a_stopped_run_leaves_no_process_mount_or_file, 0, ARRAY_LEN(stops));
     tcase_add_test(tests, resume_keeps_what_is_scored_and_replays_what_was_said);
