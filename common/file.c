@@ -1,6 +1,5 @@
 #include "common/file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <linux/openat2.h>
@@ -183,16 +182,29 @@ int dir_make_in_root(int root_fd, const char *path, struct error *err)
     return fd < 0 ? error_errno(err, "cannot make the folder %s", path) : fd;
 }
 
+DIR *dir_stream(int fd)
+{
+    DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+    int failure = errno;
+
+    if (!dir && fd >= 0)
+        close(fd);
+    errno = failure;
+    return dir;
+}
+
 int dir_list(int dir_fd, const char *path, struct strlist *names, struct error *err)
 {
-    AUTO_CLOSE int fd = dir_open(dir_fd, path, err);
+    int fd = dir_open(dir_fd, path, err);
     struct dirent *entry;
     DIR *dir;
     int failure;
 
     if (fd < 0)
         return -1;
-    dir = must_allocate(fdopendir(TAKE_FD(fd)));
+    dir = dir_stream(fd);
+    if (!dir)
+        return error_errno(err, "%s", path);
     for (errno = 0; (entry = readdir(dir)); errno = 0)
         if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
             strlist_add(names, entry->d_name);

@@ -6,6 +6,7 @@
 #include "common/path.h"
 #include "common/strlist.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -37,6 +38,9 @@ int dir_open(int dir_fd, const char *path, struct error *err);
 int dir_make(int dir_fd, const char *path, mode_t mode, struct error *err);
 /* The same inside root_fd, as open_in_root() resolves. Returns an O_PATH descriptor of it. */
 int dir_make_in_root(int root_fd, const char *path, struct error *err);
+/* fdopendir() that takes fd even when it fails, as it does in /proc once the process has ended. A
+ * negative fd gives NULL and leaves errno alone. */
+DIR *dir_stream(int fd);
 /* Adds the folder's names to names, sorted, without "." and "..". */
 int dir_list(int dir_fd, const char *path, struct strlist *names, struct error *err);
 /* Removes path and all below it, however deep, following no link. A missing path is fine. */

@@ -4,7 +4,6 @@
 #include "common/process.h"
 #include "sandbox/cgroup.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <linux/magic.h>
 #include <sched.h>
@@ -22,6 +21,8 @@
 #define LEAST_FILE_SIZE (4 * KIB)
 /* Files deeper than this cannot be measured, and so count as over the limit. */
 #define MAX_DEPTH 512
+/* The surveyor exits with its breach added to this, which no failure of its own does. */
+#define VERDICT_STATUS 64
 
 struct usage {
     uint64_t threads;
@@ -135,9 +136,7 @@ static bool is_new_file(const struct stat *st)
 
 static DIR *open_folder(int dir_fd, const char *name)
 {
-    int fd = openat(dir_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-
-    return fd < 0 ? NULL : must_allocate(fdopendir(fd));
+    return dir_stream(openat(dir_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
 }
 
 static void measure_folder(int dir_fd, const char *name, int depth, uint64_t most,
@@ -211,7 +210,7 @@ static void start_survey(struct watchdog *watchdog, uint64_t free_bytes, bool ho
     pid_t pid = fork();
 
     if (pid == 0)
-        _exit((int)survey(watchdog, host_is_full));
+        _exit(VERDICT_STATUS + (int)survey(watchdog, host_is_full));
     watchdog->surveyor = MAX(pid, 0);
     watchdog->survey_started = monotonic_seconds();
     watchdog->free_at_survey = free_bytes;
@@ -220,6 +219,7 @@ static void start_survey(struct watchdog *watchdog, uint64_t free_bytes, bool ho
 static enum breach collect_survey(struct watchdog *watchdog, bool wait)
 {
     int status = 0;
+    int verdict;
     double now;
 
     if (!watchdog->surveyor ||
@@ -228,7 +228,8 @@ static enum breach collect_survey(struct watchdog *watchdog, bool wait)
     now = monotonic_seconds();
     watchdog->surveyor = 0;
     watchdog->next_survey = now + MAX(1, 10 * (now - watchdog->survey_started));
-    return WIFEXITED(status) ? (enum breach)WEXITSTATUS(status) : BREACH_NONE;
+    verdict = WIFEXITED(status) ? WEXITSTATUS(status) - VERDICT_STATUS : 0;
+    return verdict == BREACH_DISK || verdict == BREACH_MEMORY ? (enum breach)verdict : BREACH_NONE;
 }
 
 /* A survey is due now and then, and at once when the disk's free space falls fast. */
