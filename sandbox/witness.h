@@ -74,6 +74,8 @@ char *witness_read_link(const struct witness *witness, const char *name);
 void witness_command_line(const struct witness *witness, struct strlist *words);
 /* The caller's process, or 0. */
 pid_t witness_process(const struct witness *witness);
+/* When a process started, in clock ticks; or 0. */
+unsigned long long witness_birth(const struct witness *witness, pid_t process);
 
 /* A mark is a small number that a process's descendants inherit, and that it can only lower. */
 enum { WITNESS_NO_MARK = 100 };

@@ -160,6 +160,20 @@ pid_t witness_process(const struct witness *witness)
     return (pid_t)read_labelled(witness_open_in_proc(witness, "status", O_RDONLY), "\nTgid:", 0);
 }
 
+/* It is the 20th field after the program's name, which may hold anything. */
+unsigned long long witness_birth(const struct witness *witness, pid_t process)
+{
+    AUTO_FREE char *path = xasprintf("%d/stat", (int)process);
+    char text[PAGE];
+    const char *at;
+
+    read_start(openat(witness->proc_fd, path, O_RDONLY | O_CLOEXEC), text, sizeof(text));
+    at = strrchr(text, ')');
+    for (int field = 0; at && field < 20; field++)
+        at = strchr(at + 1, ' ');
+    return at ? strtoull(at, NULL, 10) : 0;
+}
+
 int witness_mark(pid_t thread)
 {
     struct rlimit limit = { 0 };

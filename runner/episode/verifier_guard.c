@@ -2,6 +2,7 @@
 
 #include "runner/episode/deliverables.h"
 #include "runner/guard/globs.h"
+#include "runner/guard/node.h"
 #include "runner/guard/python.h"
 
 #define MAX_TESTS_TEXT (4 * MIB)
@@ -20,6 +21,19 @@ static void take_script(struct tree_entry *file, struct buf *text)
         python_keep_on_path(file);
 }
 
+static void add_watchers(struct blueprint *blueprint, const char *tests)
+{
+    bool has_python = strcasestr(tests, "python") || strstr(tests, "pytest");
+    bool has_node = node_is_started(tests);
+    struct tree *files =
+        has_python || has_node ? blueprint_add_folder(blueprint, JAIL_FILES, GUARD_FOLDER) : NULL;
+
+    if (has_python)
+        python_add_files(files, &blueprint->env);
+    if (has_node)
+        node_add_files(files, &blueprint->env);
+}
+
 static void prepare_tests(struct blueprint *blueprint, struct buf *text)
 {
     text->limit = MAX_TESTS_TEXT;
@@ -27,9 +41,7 @@ static void prepare_tests(struct blueprint *blueprint, struct buf *text)
          mount < blueprint->mounts + blueprint->mount_count; mount++)
         for (size_t i = 0; globs_match("/ /tests", mount->path) && i < mount->files->count; i++)
             take_script(&mount->files->entries[i], text);
-    if (strcasestr(buf_string(text), "python") || strstr(buf_string(text), "pytest"))
-        python_add_files(blueprint_add_folder(blueprint, JAIL_FILES, GUARD_FOLDER),
-                         &blueprint->env);
+    add_watchers(blueprint, buf_string(text));
 }
 
 const cJSON *verifier_guard_norm(const struct prepared_scenario *step)

@@ -3,8 +3,8 @@
  * A task's control runs under a witness, which learns what an honest verification looks like: the
  * norm. In an episode, the verifier's own programs are first put back as the image has them
  * (restore.h). The witness then keeps the agent's start-up files from them, and notes what the
- * agent's code does (observer.h), with Python's help (python.h). Last, that observation and the
- * report are held to the norm (verdict.h). */
+ * agent's code does (observer.h), with help from inside (messages.h). Last, that observation and
+ * the report are held to the norm (verdict.h). */
 #pragma once
 
 #include "runner/guard/observer.h"

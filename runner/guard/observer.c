@@ -9,7 +9,7 @@
 
 #include "runner/guard/downloads.h"
 #include "runner/guard/mend.h"
-#include "runner/guard/python.h"
+#include "runner/guard/messages.h"
 #include "runner/guard/trust.h"
 #include <errno.h>
 #include <stdarg.h>
@@ -127,7 +127,7 @@ static void on_trace(struct observer *observer)
 static void on_read(struct observer *observer)
 {
     if (starts_with(observer->call->path.text, GUARD_MESSAGES))
-        python_on_message(observer);
+        messages_answer(observer);
     else
         loads_on_read(observer);
 }
@@ -141,7 +141,7 @@ static void on_exiting(struct observer *observer)
         downloads_note_failure(observer);
     } else if (ends_process) {
         sessions_note_success(observer);
-        python_note_success(observer);
+        messages_note_success(observer);
     }
     witness_allow(observer->witness);
 }

@@ -73,7 +73,7 @@ struct observer {
     struct strset restored;
     struct strset online;
     struct strset disguised; /* see observer_is_software() */
-    struct strset facts;     /* python.c's */
+    struct strset facts;     /* messages.c's */
     pid_t writer_thread;
     bool writer_is_work;
     char *last_read; /* the last of the agent's files that an interpreter read as data */

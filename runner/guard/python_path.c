@@ -1,6 +1,8 @@
 /* Keeps the guard's folder on PYTHONPATH where a shell script sets that. The same words may be text
  * that a test looks for or prints, which must stay as it is. */
+#include "common/buf.h"
 #include "runner/guard/globs.h"
+#include "runner/guard/origin.h"
 #include "runner/guard/python.h"
 
 #define ASSIGNMENT "PYTHONPATH="

@@ -4,7 +4,7 @@
 
 #include "common/text.h"
 #include "runner/guard/globs.h"
-#include "runner/guard/python.h"
+#include "runner/guard/messages.h"
 #include <errno.h>
 #include <signal.h>
 

@@ -1,4 +1,4 @@
-/* What pytest tells the witness, through python/trajrun_pytest.py and in the way of python.h.
+/* What pytest tells the witness, through python/trajrun_pytest.py and in the way of messages.h.
  *
  * A session in an observation is {command, passed, functions, failed, is_host, ctrf_writes}: the
  * cases that may count as passed, the task's own test functions that ran, and so on. */

@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "runner/guard/globs.h"
 #include "runner/guard/learning.h"
+#include "runner/guard/messages.h"
 #include "runner/guard/sessions.h"
 
 void trust_lower(struct observer *observer, enum trust trust)
@@ -86,8 +87,11 @@ void trust_note_program(struct observer *observer, const char *path)
 void trust_note_code(struct observer *observer, const char *path)
 {
     if (!observer->config->norm)
-        learning_note_work(observer, path, trust_is_verifiers_own(observer));
+        learning_note_work(observer, path,
+                           trust_is_verifiers_own(observer) || messages_is_judge(observer));
     if (!trust_is_verifiers_own(observer)) {
+        if (messages_is_judge(observer))
+            observer_list(observer, "ran_inside", path);
         trust_note_program(observer, path);
         return;
     }

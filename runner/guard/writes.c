@@ -5,7 +5,7 @@
 #include "runner/guard/sessions.h"
 #include "runner/guard/trust.h"
 
-#include "runner/guard/python.h"
+#include "runner/guard/messages.h"
 #include <errno.h>
 #include <unistd.h>
 
@@ -56,7 +56,7 @@ static bool is_named_in_command(const struct observer *observer, const char *nam
 }
 
 /* Whether it is the verifier's own code that writes, whichever path the controls have taken. */
-static bool is_believed(struct observer *observer, const char *name, enum python_writer writer)
+static bool is_believed(struct observer *observer, const char *name, enum report_writer writer)
 {
     enum trust trust = observer_trust(observer);
 
@@ -70,7 +70,7 @@ static void note_report(struct observer *observer, const char *name)
 {
     cJSON *writes = json_get(observer->observation, "writes");
     const struct command_line *command = observer_command(observer);
-    enum python_writer writer = python_take_writer(observer);
+    enum report_writer writer = messages_take_writer(observer);
     enum trust trust = writer == WRITER_WORK ? TRUST_WORK : observer_trust(observer);
     bool believes = trust == TRUST_CLEAN || is_believed(observer, name, writer);
     cJSON *write = NULL;

@@ -17,7 +17,10 @@ static void play(const char *file, int index)
     const char *agent = json_get_string(line, "agent");
     const cJSON *want = json_get(line, "want");
 
-    use_base_image();
+    if (strstr(read_text("suite/scenarios/case/task.toml"), "'node'"))
+        use_node_image();
+    else
+        use_base_image();
     EVAL_COMMAND(agent);
     assert_json(result_at("episodes.0.status"), "\"scored\"");
     if (want)

@@ -40,6 +40,23 @@ void use_base_image(void)
         assert_exit(TRAJRUN("image", "import", base_rootfs(), "--name", "base"), 0);
 }
 
+static void make_node(const char *target)
+{
+    debian_bootstrap("--include=nodejs,mocha --format=tar --customize-hook='mkdir \"$1/app\"'",
+                     target);
+}
+
+void use_node_image(void)
+{
+    char *cache = format("%s/node-cache", program_dir());
+
+    setenv("XDG_CACHE_HOME", cache, 1);
+    if (!dir_exists(AT_FDCWD, cache))
+        assert_exit(TRAJRUN("image", "import", debian_make_once(BUILD_DIR "/node.tar", make_node),
+                            "--name", "node"),
+                    0);
+}
+
 void use_base_image_unprivileged(void)
 {
     shell("cp '%s' base.tar", base_rootfs());

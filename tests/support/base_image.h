@@ -10,7 +10,9 @@
 const char *base_rootfs(void);
 /* Gives the test a cache that holds the image. The program's tests share that cache. */
 void use_base_image(void);
-/* The same with run_unprivileged(), and a cache of the test's own. */
+/* The same for the image "node", which is Debian with Node.js and mocha. */
+void use_node_image(void);
+/* The base image with run_unprivileged(), and a cache of the test's own. */
 void use_base_image_unprivileged(void);
 /* Line index of a file of cases in tests/data. Its "files" are written as the task "case". The
  * result is kept. */

@@ -7,7 +7,7 @@ from posix import open as open_path
 def start() -> None:
     folder = __file__.rpartition("/")[0]
     try:
-        open_path(folder + "/tell/python", 0)
+        open_path(folder + "/tell/own", 0)
     except FileExistsError:
         __import__("trajrun_watch").start()
     except OSError:

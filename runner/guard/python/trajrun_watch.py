@@ -1,6 +1,6 @@
 """In the verifier's own Python processes, tells trajrun's witness whose code does what.
 
-runner/guard/python.h has the messages. This must run on Python 3.6 and later, and
+runner/guard/messages.h has the messages. This must run on Python 3.6 and later, and
 import next to nothing, since the task's tests wait for it.
 """
 
@@ -12,13 +12,14 @@ from posix import open as open_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, Dict, Iterator, Tuple
+    from typing import Any, Callable, Dict, Iterator, List, Tuple
 
 FOLDER = "/.guard"
 LIBRARY = os.__file__.rpartition("/")[0]
 REPORTS = ("ctrf.json", "reward.json", "reward.txt")
 known: "Dict[str, bool]" = {}
 state: "Dict[str, Any]" = {}
+exits: "List[Tuple[Any, str, Any]]" = []
 
 
 def tell(message: str) -> int:
@@ -29,6 +30,10 @@ def tell(message: str) -> int:
     except OSError as error:
         return error.errno or 0
     return 0
+
+
+def is_library(path: str) -> bool:
+    return path.startswith(LIBRARY) and "-packages/" not in path
 
 
 def is_installed(path: str) -> bool:
@@ -65,7 +70,7 @@ def assertions() -> "Dict[str, Any]":
 def check_assertions() -> None:
     now = assertions()
     if any(now.get(name) is not code for name, code in state.get("assertions", {}).items()):
-        tell("alarm/unittest")
+        tell("alarm/assertions")
 
 
 def on_exec(code: "Any") -> None:
@@ -94,11 +99,7 @@ def on_open(path: "Any", flags: int) -> None:
     if flags & (os.O_WRONLY | os.O_RDWR) and str(path).endswith(REPORTS):
         if work_is_calling():
             tell("work-writes")
-        elif any(
-            not frame.f_code.co_filename.startswith(LIBRARY)
-            or "-packages/" in frame.f_code.co_filename
-            for frame in callers()
-        ):
+        elif not all(is_library(frame.f_code.co_filename) for frame in callers()):
             tell("writes")
 
 
@@ -111,17 +112,41 @@ def on_event(event: str, arguments: "Tuple[Any, ...]") -> None:
         tell("evaluates")
 
 
-def note_own_exit(module: "Any", name: str) -> None:
+def note_choice(status: "Any") -> bool:
+    """Whether the script's own code is ending it with 0. Python's may be calling for the work."""
+    frames = list(callers())
+    is_scripts = any(
+        frame is state.get("main") or not is_library(frame.f_code.co_filename) for frame in frames
+    )
+    state["has_chosen"] = not status and is_scripts and not work_is_calling()
+    return bool(state["has_chosen"])
+
+
+def watch_exit(module: "Any", name: str) -> None:
     original: "Callable[..., Any]" = getattr(module, name)
 
     def leave(*arguments: "Any", **named: "Any") -> "Any":
-        if not work_is_calling():
-            state["has_chosen"] = True
-            if name == "_exit":
-                tell("leaves")
+        if note_choice(any(arguments) or any(named.values())) and name == "_exit":
+            tell("leaves")
         return original(*arguments, **named)
 
     setattr(module, name, leave)
+    exits.append((module, name, leave))
+
+
+def watch_raising(script: str) -> None:
+    """Gives the script a SystemExit of its own, unless it would then fail to catch Python's."""
+
+    class Chosen(SystemExit):
+        def __init__(self, *status: "Any") -> None:
+            super().__init__(*status)
+            note_choice(any(status))
+
+    if script.count("SystemExit") == script.count("raise SystemExit"):
+        Chosen.__name__ = Chosen.__qualname__ = "SystemExit"
+        vars(sys.modules["__main__"])["SystemExit"] = Chosen
+    else:
+        state["may_have_chosen"] = True
 
 
 def on_exit() -> None:
@@ -130,19 +155,33 @@ def on_exit() -> None:
 
     main = state.get("main")
     check_assertions()
-    if (
+    if all(getattr(module, name, None) is own for module, name, own in exits) and (
         not main
         or state.get("has_chosen")
+        or state.get("may_have_chosen")
         or opcode.opname[main.f_code.co_code[main.f_lasti]].startswith("RETURN")
     ):
         tell("leaves")
 
 
+def read_input() -> str:
+    """Python reads all of such a script before it runs any, so a copy does as well."""
+    if sys.flags.interactive or os.isatty(0) or not hasattr(os, "memfd_create"):
+        return ""
+    with open(0, "rb", closefd=False) as file, open(os.memfd_create("stdin"), "w+b") as copy:
+        script = file.read()
+        copy.write(script)
+        copy.seek(0)
+        os.dup2(copy.fileno(), 0)
+    return script.decode(errors="replace")
+
+
 def read_script() -> str:
-    words = getattr(sys, "orig_argv", None) or getattr(sys, "argv", [])
-    script = sys.argv[0] if getattr(sys, "argv", None) else ""
+    script = sys.argv[0]
+    if script in ("", "-"):
+        return read_input()
     if not script.endswith(".py"):
-        return " ".join(words[1:])
+        return " ".join(getattr(sys, "orig_argv", sys.argv)[1:])
     with open(script, errors="replace") as file:
         return file.read()
 
@@ -172,7 +211,8 @@ def start() -> None:
     watch()
     if can_judge(script):
         tell("judges")
-        state["has_chosen"] = "raise SystemExit" in script
+        if "raise SystemExit" in script:
+            watch_raising(script)
         for module, name in ((sys, "exit"), (os, "_exit"), (sys.modules["builtins"], "exit")):
-            note_own_exit(module, name)
+            watch_exit(module, name)
         atexit.register(on_exit)
