@@ -106,7 +106,7 @@ START_TEST(the_example_workplaces_pass_check)
     write_text("suite/scenarios/fee.yaml", code_block("author.md", "yaml", 1));
     write_text("suite/fixtures/fee/inbox.json", code_block("author.md", "json", 0));
     shell("sed -i 's/4200/{{FEE}}/' suite/fixtures/fee/inbox.json");
-    write_text("suite/scenarios/stock.yaml", code_block("reference/services.md", "yaml", 0));
+    write_text("suite/scenarios/stock.yaml", code_block("reference/office.md", "yaml", 2));
     checked = TRAJRUN("check", "--suite", "suite");
     assert_exit(checked, 0);
     assert_contains(checked.out, "2 ok, 0 failed; 0 warnings");
