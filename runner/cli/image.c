@@ -141,11 +141,10 @@ static int list_images(const struct options *options, const struct strlist *oper
 static bool is_unwanted(const struct options *options, const struct strlist *chosen,
                         const cJSON *listed)
 {
-    if (options->all)
-        return true;
     if (chosen->count)
         return strlist_has(chosen, json_get_string(listed, "digest"));
-    return !json_first(json_get(listed, "names")) || !json_get_bool(listed, "usable");
+    return options->all || !json_first(json_get(listed, "names")) ||
+           !json_get_bool(listed, "usable");
 }
 
 static int prune_images(const struct options *options, const struct strlist *operands)

@@ -366,6 +366,16 @@ START_TEST(changed_or_missing_range_is_not_papered_over)
 }
 END_TEST
 
+START_TEST(prune_with_a_name_takes_no_other_even_with_all)
+{
+    assert_exit(TRAJRUN("image", "import", WRITE_TAR("a.tar", { "a", PLAIN }), "--name", "other"),
+                0);
+    assert_exit(TRAJRUN("image", "import", small_layer(), "--name", "small"), 0);
+    assert_contains(TRAJRUN("image", "prune", "--all", "small").out, "removed");
+    assert_contains(TRAJRUN("image", "list").out, "other");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, owners_modes_times_and_links_are_kept, 0, 2);
@@ -383,4 +393,5 @@ void add_tests(TCase *tests)
     /* Only root can give the ordinary user another range. */
     if (geteuid() == 0)
         tcase_add_test(tests, changed_or_missing_range_is_not_papered_over);
+    tcase_add_test(tests, prune_with_a_name_takes_no_other_even_with_all);
 }
