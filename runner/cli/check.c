@@ -7,13 +7,13 @@
 #include "common/text.h"
 #include "runner/cli/cli.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/outputs.h"
 #include "runner/commands/check/changes.h"
 #include "runner/commands/check/output.h"
 #include "runner/run/settings.h"
 #include "runner/run/setup.h"
 
 #include <sys/param.h>
-#include <unistd.h>
 
 enum { DEFAULT_SEEDS = 3, MIN_NAME_WIDTH = 8, MAX_NAME_WIDTH = 40 };
 #define DEFAULT_MAX_FLOOR 0.5
@@ -62,13 +62,7 @@ static const struct command_usage usage = {
 /* Finds out now, and not after the last image has been built. */
 static int require_writable(const char *flag, const char *path, struct error *err)
 {
-    AUTO_FREE char *folder = path ? path_dir(path) : NULL;
-
-    if (path && dir_exists(AT_FDCWD, path))
-        return error_set(err, "%s %s: is a folder", flag, path);
-    if (path && access(file_exists(AT_FDCWD, path) ? path : folder, W_OK) < 0)
-        return error_errno(err, "%s %s", flag, path);
-    return 0;
+    return outputs_check(flag, path, NULL, &(struct strlist){ 0 }, err);
 }
 
 static int choose(const struct options *options, struct listing *listing, struct strlist *changes,
@@ -181,8 +175,7 @@ static int parse_and_check(struct options *options, int argc, char **argv)
 
     if (parsed > 0)
         return EXIT_OK;
-    if (parsed == 0 && !cli_json_is_stdout(options->json) &&
-        require_writable("--json", options->json, &failure.err) < 0)
+    if (parsed == 0 && require_writable("--json", options->json, &failure.err) < 0)
         return cli_fail(NULL, failure.kind, &failure.err);
     if (parsed < 0 || choose(options, &listing, &changes, &failure) < 0)
         return cli_fail(options->json, failure.kind, &failure.err);

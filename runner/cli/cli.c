@@ -3,8 +3,7 @@
 #include "common/file.h"
 #include "common/log.h"
 #include "common/suggest.h"
-#include "runner/record/failure.h"
-#include "runner/record/folder.h"
+#include "runner/cli/outputs.h"
 
 #include <stdio.h>
 #include <strings.h>
@@ -74,40 +73,12 @@ int cli_write_json(const char *json_path, const cJSON *value, struct error *err)
         return fd_write_all(STDOUT_FILENO, text.data, text.len) < 0
                    ? error_errno(err, "cannot write to standard output")
                    : 0;
+    if (outputs_refuse_input("--json", json_path, err) < 0)
+        return -1;
     /* A rename would put a file in the place of a link, a pipe or a device. */
     if (lstat(json_path, &st) == 0 && !S_ISREG(st.st_mode))
         return file_write(AT_FDCWD, json_path, text.data, text.len, err);
     return file_store(AT_FDCWD, json_path, text.data, text.len, err);
-}
-
-/* target is a resolved path. */
-static bool is_read_from(const char *input, const char *target)
-{
-    static const char *const stored[] = { FOLDER_RESULT, FOLDER_PACK, FOLDER_IDENTITY, FOLDER_INDEX,
-                                          FOLDER_INDEX_BACKUP };
-    AUTO_FREE char *resolved = realpath(input, NULL);
-    bool is_read = streq(target, resolved);
-
-    for (size_t i = 0; resolved && !is_read && i < ARRAY_LEN(stored); i++) {
-        AUTO_FREE char *file = path_join(input, stored[i]);
-        AUTO_FREE char *linked = realpath(file, NULL);
-
-        is_read = streq(target, linked) ||
-                  (streq(path_base(target), stored[i]) && path_is_within(target, resolved));
-    }
-    return is_read;
-}
-
-int cli_refuse_overwriting(const char *flag, const char *path, const struct strlist *inputs,
-                           struct error *err)
-{
-    AUTO_FREE char *target = path ? realpath(path, NULL) : NULL;
-
-    for (size_t i = 0; target && i < inputs->count; i++)
-        if (is_read_from(inputs->items[i], target))
-            return error_set(err, "%s %s would overwrite what is read from %s", flag, path,
-                             inputs->items[i]);
-    return 0;
 }
 
 static int exit_code_of(enum error_kind kind)
@@ -124,7 +95,9 @@ int cli_fail(const char *json_path, enum error_kind kind, const struct error *er
 
     log_error("%s", err->message);
     json_add(report, "error", failure_describe(&(struct failure){ kind, *err }));
-    if (cli_write_json(json_path, report, &unwritten) < 0)
+    if (outputs_is_runs_record(json_path))
+        log_error("--json %s would overwrite a run's own record", json_path);
+    else if (cli_write_json(json_path, report, &unwritten) < 0)
         log_error("--json: %s", unwritten.message);
     return exit_code_of(kind);
 }

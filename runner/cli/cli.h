@@ -32,11 +32,6 @@ bool cli_json_is_stdout(const char *json_path);
 /* Writes value to --json F: a file, a pipe, or "-". Does nothing if json_path is NULL. */
 int cli_write_json(const char *json_path, const cJSON *value, struct error *err);
 
-/* Fails if path, which flag names and may be NULL, is one of inputs, or a result or pack that a
- * folder among them stores. */
-int cli_refuse_overwriting(const char *flag, const char *path, const struct strlist *inputs,
-                           struct error *err);
-
 /* Prints the error, writes it to --json F if that was given, and returns the exit code of its kind.
  */
 int cli_fail(const char *json_path, enum error_kind kind, const struct error *err);

@@ -3,6 +3,7 @@
 #include "common/args.h"
 #include "runner/cli/cli.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/outputs.h"
 
 struct options {
     bool force;
@@ -74,7 +75,7 @@ int command_compare(int argc, char **argv)
     if (parsed == 0)
         parsed = compare_find_runs(&operands, &paths, &err);
     strlist_add_all(&operands, &paths);
-    if (cli_refuse_overwriting("--json", options.json, &operands, &err) < 0)
+    if (outputs_refuse_overwriting("--json", options.json, &operands, &err) < 0)
         return cli_fail(NULL, ERROR_USAGE, &err);
     if (parsed < 0 || compare(&options, paths.items, &err) < 0)
         return cli_fail(options.json, ERROR_USAGE, &err);

@@ -1,7 +1,7 @@
 #include "runner/cli/outputs.h"
 
 #include "common/file.h"
-#include "runner/cli/cli.h"
+#include "common/json.h"
 #include "runner/record/folder.h"
 #include "runner/report/html.h"
 
@@ -14,6 +14,71 @@ bool outputs_are_same(const char *a, const char *b)
 
     return streq(a, b) || (a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
                            first.st_dev == second.st_dev && first.st_ino == second.st_ino);
+}
+
+static bool is_pack_or_episode(const char *path)
+{
+    AUTO_JSON cJSON *json = json_read_file(AT_FDCWD, path, MIB, 0, &(struct error){ 0 });
+
+    return cJSON_IsObject(json_get(json, "files")) || cJSON_IsArray(json_get(json, "tool_calls"));
+}
+
+int outputs_refuse_input(const char *flag, const char *path, struct error *err)
+{
+    static const char *const endings[] = { ".md", ".zip", ".tar", ".tar.gz", ".tgz" };
+    bool is_input = false;
+    struct stat st;
+
+    if (stat(path, &st) < 0 || !S_ISREG(st.st_mode) || !st.st_size)
+        return 0;
+    for (size_t i = 0; i < ARRAY_LEN(endings); i++)
+        is_input |= ends_with(path, endings[i]);
+    if (!is_input && !is_pack_or_episode(path))
+        return 0;
+    return error_set(err,
+                     "%s would overwrite %s, which looks like an input; give it a file to write",
+                     flag, path);
+}
+
+bool outputs_is_runs_record(const char *path)
+{
+    AUTO_FREE char *folder = path_dir(path ?: "");
+    AUTO_FREE char *episodes = path_join(folder, FOLDER_EPISODES);
+    AUTO_FREE char *backup = path_join(folder, FOLDER_INDEX_BACKUP);
+
+    return path && file_exists(AT_FDCWD, path) &&
+           ((streq(path_base(path), FOLDER_RESULT) && dir_exists(AT_FDCWD, episodes)) ||
+            (streq(path_base(path), FOLDER_INDEX) && file_exists(AT_FDCWD, backup)));
+}
+
+/* target is a resolved path. */
+static bool is_read_from(const char *input, const char *target)
+{
+    static const char *const stored[] = { FOLDER_RESULT, FOLDER_PACK, FOLDER_IDENTITY, FOLDER_INDEX,
+                                          FOLDER_INDEX_BACKUP };
+    AUTO_FREE char *resolved = realpath(input, NULL);
+    bool is_read = streq(target, resolved);
+
+    for (size_t i = 0; resolved && !is_read && i < ARRAY_LEN(stored); i++) {
+        AUTO_FREE char *file = path_join(input, stored[i]);
+        AUTO_FREE char *linked = realpath(file, NULL);
+
+        is_read = streq(target, linked) ||
+                  (streq(path_base(target), stored[i]) && path_is_within(target, resolved));
+    }
+    return is_read;
+}
+
+int outputs_refuse_overwriting(const char *flag, const char *path, const struct strlist *inputs,
+                               struct error *err)
+{
+    AUTO_FREE char *target = path ? realpath(path, NULL) : NULL;
+
+    for (size_t i = 0; target && i < inputs->count; i++)
+        if (is_read_from(inputs->items[i], target))
+            return error_set(err, "%s %s would overwrite what is read from %s", flag, path,
+                             inputs->items[i]);
+    return target ? outputs_refuse_input(flag, path, err) : 0;
 }
 
 static int check_runs_own(const char *flag, const char *path, const char *output, struct error *err)
@@ -50,7 +115,7 @@ int outputs_check(const char *flag, const char *path, const char *output,
     for (size_t i = 0; i < inputs->count; i++)
         if (outputs_are_same(path, inputs->items[i]))
             return error_set(err, "%s %s would overwrite %s", flag, path, inputs->items[i]);
-    if (cli_refuse_overwriting(flag, path, inputs, err) < 0)
+    if (outputs_refuse_overwriting(flag, path, inputs, err) < 0)
         return -1;
     if (dir_exists(AT_FDCWD, path))
         return error_set(err, "%s %s: is a folder", flag, path);

@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "runner/cli/cli.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/outputs.h"
 #include "runner/pack/files.h"
 #include "runner/pack/front_matter.h"
 #include "runner/pack/overfit.h"
@@ -231,13 +232,16 @@ static int run_on_pack(const struct command_usage *usage, int (*act)(struct job 
     struct job job = { .error_kind = ERROR_USAGE };
     enum error_kind kind = ERROR_USAGE;
     int parsed = args_parse(usage, argc, argv, &job.options, &operands, &err);
-    struct pack *pack = parsed == 0 ? (act == build ? pack_load_up_to : pack_load_local)(
-                                          operands.items[0], PACK_MAX_SIZE, &kind, &err)
-                                    : NULL;
+    struct pack *pack = NULL;
     bool failed;
 
     if (parsed > 0)
         return EXIT_OK;
+    if (outputs_refuse_overwriting("--json", job.options.json, &operands, &err) < 0)
+        return cli_fail(NULL, kind, &err);
+    if (parsed == 0)
+        pack = (act == build ? pack_load_up_to : pack_load_local)(operands.items[0], PACK_MAX_SIZE,
+                                                                  &kind, &err);
     if (!pack)
         return cli_fail(job.options.json, kind, &err);
     job.source = operands.items[0];

@@ -1,5 +1,6 @@
 #include "runner/cli/cli.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/outputs.h"
 #include "runner/commands/review/rehearsal.h"
 #include "runner/gateway/transport.h"
 #include "runner/report/terminal.h"
@@ -86,7 +87,7 @@ static int review(struct options *options, int argc, char **argv)
 
     if (parsed > 0)
         return EXIT_OK;
-    if (cli_refuse_overwriting("--json", options->json, &sources, &failure.err) < 0)
+    if (outputs_refuse_overwriting("--json", options->json, &sources, &failure.err) < 0)
         return cli_fail(NULL, ERROR_USAGE, &failure.err);
     pack = parsed == 0 ? pack_load(*sources.items, &failure.kind, &failure.err) : NULL;
     report = pack ? ask(options, pack, &failure) : NULL;

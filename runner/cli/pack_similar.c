@@ -2,6 +2,7 @@
 #include "common/text.h"
 #include "runner/cli/cli.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/outputs.h"
 #include "runner/pack/copy.h"
 #include "runner/pack/similarity.h"
 
@@ -112,7 +113,7 @@ int command_pack_similar(int argc, char **argv)
 
     if (parsed > 0)
         return EXIT_OK;
-    if (cli_refuse_overwriting("--json", options.json, &sources, &err) < 0)
+    if (outputs_refuse_overwriting("--json", options.json, &sources, &err) < 0)
         return cli_fail(NULL, kind, &err);
     a = parsed == 0 ? pack_load(sources.items[0], &kind, &err) : NULL;
     b = a ? pack_load(sources.items[1], &kind, &err) : NULL;

@@ -4,6 +4,7 @@
 #include "common/file.h"
 #include "runner/cli/cli.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/outputs.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -104,9 +105,9 @@ int command_rank(int argc, char **argv)
         if (!dir_exists(AT_FDCWD, path))
             strlist_adopt(&folders, path_dir(path));
     }
-    if (cli_refuse_overwriting("--json", options.json, &folders, &err) < 0)
+    if (outputs_refuse_overwriting("--json", options.json, &folders, &err) < 0)
         return cli_fail(NULL, ERROR_USAGE, &err);
-    if (parsed < 0 || cli_refuse_overwriting("--html", options.html, &folders, &err) < 0 ||
+    if (parsed < 0 || outputs_refuse_overwriting("--html", options.html, &folders, &err) < 0 ||
         rank(&options, &inputs, &err) < 0)
         return cli_fail(options.json, ERROR_USAGE, &err);
     return EXIT_OK;

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "runner/cli/cli.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/outputs.h"
 #include "runner/report/html.h"
 
 #include <unistd.h>
@@ -54,7 +55,7 @@ static int report(const struct options *options, const struct strlist *runs, str
 
     if (streq(path, options->json))
         return error_set(err, "the page and --json cannot both go to %s", path);
-    if (cli_refuse_overwriting("-o", options->output, runs, err) < 0 ||
+    if (outputs_refuse_overwriting("-o", options->output, runs, err) < 0 ||
         !(written = html_render((const char *const *)runs->items, runs->count, &page, err)) ||
         write_page(options, path, &page, err) < 0)
         return -1;
@@ -74,7 +75,7 @@ int command_report(int argc, char **argv)
 
     if (parsed > 0)
         return EXIT_OK;
-    if (cli_refuse_overwriting("--json", options.json, &runs, &err) < 0)
+    if (outputs_refuse_overwriting("--json", options.json, &runs, &err) < 0)
         return cli_fail(NULL, ERROR_USAGE, &err);
     if (parsed < 0 || report(&options, &runs, &err) < 0)
         return cli_fail(options.json, ERROR_USAGE, &err);

@@ -183,6 +183,41 @@ START_TEST(without_user_namespaces_it_refuses_to_run_and_gives_the_fix)
 }
 END_TEST
 
+/* Each takes a flag for a switch, or names its input twice. */
+static const char *const mistaken_outputs[][2] = {
+    { "eval --json SKILL.md", "SKILL.md" },
+    { "eval --events SKILL.md", "SKILL.md" },
+    { "eval --json p.json", "p.json" },
+    { "race --json SKILL.md p.json p.json", "SKILL.md" },
+    { "pack check --json SKILL.md", "SKILL.md" },
+    { "pack hash skill.txt --json skill.txt", "skill.txt" },
+    { "image import --json image.tar", "image.tar" },
+    { "score --json episode.json", "episode.json" },
+    { "compare --json old/result.json old", "old/result.json" },
+    { "compare --json old/result.json other", "old/result.json" },
+    { "check --junit SKILL.md", "SKILL.md" },
+};
+
+START_TEST(an_input_in_the_place_of_an_output_is_never_overwritten)
+{
+    AUTO_STRLIST struct strlist words = { 0 };
+    struct invocation run;
+    char *before;
+
+    write_text("p.json", "{\"schema_version\": 1, \"files\": {\"SKILL.md\": \"Work.\"}}");
+    write_text("episode.json", "{\"response\": \"\", \"tool_calls\": []}");
+    shell("mkdir -p old/episodes; echo {} >old/result.json; echo Work. | tee SKILL.md skill.txt "
+          "image.tar");
+    before = read_text(mistaken_outputs[_i][1]);
+    for (char *rest = format("%s", mistaken_outputs[_i][0]), *word; (word = strsep(&rest, " "));)
+        strlist_add(&words, word);
+    run = trajrun_finish(trajrun_start((const char *const *)words.items));
+    assert_exit(run, 2);
+    assert_contains(run.err, "would overwrite");
+    ck_assert_str_eq(read_text(mistaken_outputs[_i][1]), before);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_bad_flag_is_exit_2, 0, ARRAY_LEN(bad_flags));
@@ -195,4 +230,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_earlier_run_is_never_overwritten);
     tcase_add_loop_test(tests, spaces_accents_a_bom_and_crlf_change_nothing, 0, 2);
     tcase_add_test(tests, without_user_namespaces_it_refuses_to_run_and_gives_the_fix);
+    tcase_add_loop_test(tests, an_input_in_the_place_of_an_output_is_never_overwritten, 0,
+                        ARRAY_LEN(mistaken_outputs));
 }
