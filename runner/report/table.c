@@ -129,8 +129,8 @@ static void print_row(const struct result *result, struct group group, int width
     printf("  %s\n", shown);
 }
 
-/* Counts a finding under its key, keeping the first wording of it. */
-static void note(cJSON *findings, const char *key, const char *label, const char *detail)
+/* Counts a finding under its key, keeping the first wording of it. Returns it. */
+static cJSON *note(cJSON *findings, const char *key, const char *label, const char *detail)
 {
     cJSON *finding = json_get(findings, key);
 
@@ -140,6 +140,7 @@ static void note(cJSON *findings, const char *key, const char *label, const char
         json_add(finding, "detail", json_string(detail));
     }
     json_set(finding, "count", json_number(json_get_number(finding, "count", 0) + 1));
+    return finding;
 }
 
 static void note_entry(cJSON *findings, const struct entry *entry, bool lists_checks)
@@ -158,8 +159,11 @@ static void note_entry(cJSON *findings, const struct entry *entry, bool lists_ch
                                 : "its verifier ran with no guard");
     if (entry->grade.warning)
         note(findings, "warning", NULL, entry->grade.warning);
-    for (size_t i = 0; i < entry->deliverable_notes.count; i++)
-        note(findings, "deliverable", NULL, entry->deliverable_notes.items[i]);
+    for (size_t i = 0; i < entry->deliverable_notes.count; i++) {
+        const char *text = entry->deliverable_notes.items[i];
+
+        json_set(note(findings, text, NULL, text), "title", json_string("deliverable"));
+    }
     for (size_t i = 0; i < entry->grade.refused_hosts.count; i++) {
         AUTO_FREE char *key = xasprintf("--verifier-host %s", entry->grade.refused_hosts.items[i]);
 
@@ -175,7 +179,25 @@ static void note_entry(cJSON *findings, const struct entry *entry, bool lists_ch
     }
 }
 
-static void print_findings(struct group group, bool lists_checks, struct style style)
+/* An end or a missing deliverable may have been printed already, as a cause of lost points. */
+static void drop_told(cJSON *findings, const char *scenario, struct losses told)
+{
+    for (size_t i = 0; i < told.count; i++) {
+        const struct loss *loss = &told.items[i];
+        const struct entry *entry = loss->entry;
+        AUTO_FREE char *ended = xasprintf("ended: %s", loss->cause);
+
+        if (loss->check || loss->scenarios > 1 || !streq(entry->scenario, scenario))
+            continue;
+        if (streq(loss->cause, "deliverable"))
+            json_remove(findings, entry->deliverable_notes.items[0]);
+        else
+            json_remove(findings, ended);
+    }
+}
+
+static void print_findings(struct group group, bool lists_checks, struct losses told,
+                           struct style style)
 {
     AUTO_JSON cJSON *findings = json_object();
     AUTO_FREE char *name = terminal_line(group.name, SIZE_MAX);
@@ -183,10 +205,12 @@ static void print_findings(struct group group, bool lists_checks, struct style s
 
     for (size_t i = 0; i < group.count; i++)
         note_entry(findings, group.entries[i], lists_checks);
+    drop_told(findings, group.name, told);
     if (json_first(findings))
         printf("\n%s%s%s\n", style.bold, name, style.plain);
     JSON_EACH(finding, findings) {
-        AUTO_FREE char *key = terminal_line(finding->string, DETAIL_WIDTH);
+        AUTO_FREE char *key =
+            terminal_line(json_get_string(finding, "title") ?: finding->string, DETAIL_WIDTH);
         AUTO_FREE char *label = terminal_line(json_get_string(finding, "label"), DETAIL_WIDTH);
         AUTO_FREE char *detail = terminal_line(json_get_string(finding, "detail"), DETAIL_WIDTH);
 
@@ -219,17 +243,15 @@ static void print_loss(const struct loss *loss, const char *folder, struct style
         printf("          %s%s%s\n", style.dim, shown_path, style.plain);
 }
 
-static void print_losses(const struct result *result, struct table_view view, struct style style)
+static void print_losses(struct losses losses, size_t shown, const char *folder, struct style style)
 {
-    AUTO_LOSSES struct losses losses = losses_of(result);
-    size_t shown = MIN(losses.count, view.lists_checks ? MAX_CHECKS_SHOWN : MAX_LOSSES_SHOWN);
     double rest = 0;
 
     if (losses.count)
         printf("%sWhat cost most%s\n", style.bold, style.plain);
     for (size_t i = 0; i < losses.count; i++)
         if (i < shown)
-            print_loss(&losses.items[i], view.folder, style);
+            print_loss(&losses.items[i], folder, style);
         else
             rest += losses.items[i].lost;
     if (shown < losses.count)
@@ -304,17 +326,19 @@ void table_print(const struct result *result, struct table_view view)
 {
     struct style style = terminal_style(STDOUT_FILENO);
     int width = (int)strlen("SCENARIO");
+    AUTO_LOSSES struct losses losses = losses_of(result);
+    size_t shown = MIN(losses.count, view.lists_checks ? MAX_CHECKS_SHOWN : MAX_LOSSES_SHOWN);
     struct group group;
 
     for (size_t i = 0; i < result->scenarios.count; i++)
         width = MAX(width, (int)text_length(result->scenarios.items[i]));
-    print_losses(result, view, style);
+    print_losses(losses, shown, view.folder, style);
     printf("%s%-*s  QUALITY%s   PASSED     POINTS   GATE  TURNS    TOKENS      USD  END%s\n",
            style.bold, width, "SCENARIO", has_repeats(result) ? "  STD ERR" : "", style.plain);
     for (size_t i = 0; (group = group_at(result, i)).count; i += group.count)
         print_row(result, group, width, style);
     for (size_t i = 0; (group = group_at(result, i)).count; i += group.count)
-        print_findings(group, view.lists_checks, style);
+        print_findings(group, view.lists_checks, (struct losses){ losses.items, shown }, style);
     print_unloaded(result);
     print_totals(result, style);
     fflush(stdout);

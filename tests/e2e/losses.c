@@ -1,6 +1,6 @@
 /* What a miner is told after a run: the causes that cost most, and what more would cost. */
 #include "tests/support/provider.h"
-#include "tests/support/suites.h"
+#include "tests/support/skill_world.h"
 
 static void write_chain(void)
 {
@@ -115,6 +115,24 @@ START_TEST(a_policy_entry_that_matches_nothing_draws_a_warning)
 }
 END_TEST
 
+START_TEST(what_a_cause_has_told_is_not_printed_again)
+{
+    struct invocation run;
+
+    write_task("make", (struct task_files){
+                           "artifacts = [\"/app/a.txt\", "
+                           "\"/app/b.txt\"]\n[verifier]\nenvironment_mode = \"separate\"\n",
+                           "check a test -s a.txt", "echo ok | tee a.txt b.txt" });
+    run = EVAL_COMMAND("true", "--repeats=2");
+    ck_assert_uint_eq(count_occurrences(run.out, "/app/a.txt"), 1);
+    assert_contains(run.out, "deliverable (2 of 2)\n      /app/b.txt");
+    forget_run();
+    run = EVAL_COMMAND("exit 3");
+    ck_assert_uint_eq(count_occurrences(run.out, "status 3"), 1);
+    ck_assert_uint_eq(count_occurrences(run.out, "/app/a.txt"), 1);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, knock_ons_are_counted_with_their_cause_and_all_adds_up);
@@ -123,4 +141,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_screening_run_is_not_paid_for_twice_and_compares_on_what_is_shared);
     tcase_add_test(tests, a_run_that_stops_early_says_what_it_scored_and_spent);
     tcase_add_test(tests, a_policy_entry_that_matches_nothing_draws_a_warning);
+    tcase_add_test(tests, what_a_cause_has_told_is_not_printed_again);
 }
