@@ -133,6 +133,30 @@ START_TEST(a_candidate_that_copies_or_games_is_refused)
 }
 END_TEST
 
+START_TEST(a_paragraph_is_undone_though_another_came_before_it)
+{
+    ck_assert_pstr_eq(kept(edits_carry("a\n\nc\n", "a\n", "a\n\nb\n\nc\n")), "a\n\nb\n");
+}
+END_TEST
+
+START_TEST(a_line_that_is_back_already_is_not_added_twice)
+{
+    ck_assert_ptr_null(edits_carry("a\n", "a\nb\n", "a\nc\nb\n"));
+}
+END_TEST
+
+START_TEST(a_patch_has_three_lines_of_context)
+{
+    char *old = shell("seq 30");
+    char *new = shell("seq 30 | sed '1d; 12s/$/!/; 19d; 27a x'");
+
+    write_text("old", old);
+    write_text("new", new);
+    ck_assert_str_eq(kept(edits_patch(old, new)),
+                     shell("diff -u --label a/SKILL.md --label b/SKILL.md old new || true"));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, only_what_is_between_the_tags_is_the_skill, 0, ARRAY_LEN(replies));
@@ -140,4 +164,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_edit_is_carried_onto_a_later_text_unless_its_place_is_gone);
     tcase_add_test(tests, all_edits_give_the_new_text_and_so_does_the_patch);
     tcase_add_loop_test(tests, a_candidate_that_copies_or_games_is_refused, 0, ARRAY_LEN(lines));
+    tcase_add_test(tests, a_paragraph_is_undone_though_another_came_before_it);
+    tcase_add_test(tests, a_line_that_is_back_already_is_not_added_twice);
+    tcase_add_test(tests, a_patch_has_three_lines_of_context);
 }

@@ -1,6 +1,7 @@
 /* The optimiser's search, in seeded simulations with a scripted author. */
 #include "runner/commands/optimize/search.h"
 
+#include "runner/commands/optimize/spending.h"
 #include "tests/support/prose.h"
 #include "tests/support/simulation.h"
 #include "tests/support/skill_world.h"
@@ -45,7 +46,7 @@ static int ask(void *owner, const struct search *search, const struct candidate 
     struct buf skill = { 0 };
 
     (void)owner;
-    buf_add_string(&skill, parent->skill);
+    buf_printf(&skill, "%s%s", parent->skill, ends_with(parent->skill, "\n") ? "" : "\n");
     if (search->best && parent != search->best) {
         trial.revisions++;
         buf_add_string(&skill, "- It is mended.\n");
@@ -195,6 +196,31 @@ START_TEST(it_keeps_to_any_cap_in_episodes_or_money)
 }
 END_TEST
 
+START_TEST(no_undoing_leads_back_to_an_original_that_lacks_its_last_line_feed)
+{
+    for (unsigned seed = 0; seed < RUNS; seed++) {
+        AUTO(search_free) struct search search = begin(seed, ARGS("idles", "idles"), 600);
+
+        search_run(&search, "# Skill");
+        ck_assert_str_ne(search.best->skill, "# Skill\n");
+    }
+}
+END_TEST
+
+START_TEST(an_edit_that_is_undone_does_not_shrink_the_final_test)
+{
+    struct search search = begin(0, ARGS("idles"), 600);
+    struct candidate line[5] = { 0 };
+
+    for (size_t i = 1; i < ARRAY_LEN(line); i++)
+        line[i].base = &line[i - 1];
+    search.best = &line[4];
+    ck_assert_uint_eq(spending_left(&search), 600 - 600 / 8);
+    line[4].is_undoing = true;
+    ck_assert_uint_eq(spending_left(&search), 600 - 600 / 4);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, it_keeps_the_helpful_edits_and_no_harmful_one);
@@ -203,4 +229,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, pruning_removes_what_harms_and_leaves_what_helps);
     tcase_add_test(tests, an_edit_that_is_best_somewhere_gets_a_second_try);
     tcase_add_test(tests, it_keeps_to_any_cap_in_episodes_or_money);
+    tcase_add_test(tests, no_undoing_leads_back_to_an_original_that_lacks_its_last_line_feed);
+    tcase_add_test(tests, an_edit_that_is_undone_does_not_shrink_the_final_test);
 }

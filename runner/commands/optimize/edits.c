@@ -9,6 +9,7 @@
 /* Past this many pairs of lines, all between the first and the last change is one edit. */
 #define MOST_CELLS ((size_t)16000000)
 
+#define CONTEXT_LINES ((size_t)3)
 /* A shorter line was not wrapped. */
 enum { WRAP_WIDTH = 64 };
 
@@ -237,20 +238,64 @@ static size_t follow_line(const struct edits *edits, size_t line)
     return moved;
 }
 
+/* Where the lines that the edit removes are in the new text, if they are there just once; or else
+ * SIZE_MAX. */
+static size_t find_removed(const struct edits *others, const struct edit *edit)
+{
+    size_t found = SIZE_MAX;
+    size_t count = 0;
+
+    for (size_t at = 0; edit->removed && at + edit->removed <= others->new.count; at++) {
+        size_t same = 0;
+
+        while (same < edit->removed &&
+               streq(others->new.items[at + same], others->old.items[edit->start + same]))
+            same++;
+        count += same == edit->removed;
+        found = same == edit->removed ? at : found;
+    }
+    return count == 1 ? found : SIZE_MAX;
+}
+
+/* Where an edit of the old text goes in the new one, or SIZE_MAX. A blank line matches any other,
+ * so a paragraph may seem to be split from the one that leads it. */
+static size_t follow_edit(const struct edits *others, const struct edit *edit)
+{
+    size_t start = follow_line(others, edit->start);
+
+    for (size_t i = 0; i < MAX(edit->removed, 1U); i++)
+        if (start == SIZE_MAX || follow_line(others, edit->start + i) != start + i)
+            return find_removed(others, edit);
+    return start;
+}
+
+static bool adds_line_of(const struct edits *own, const struct edit *edit,
+                         const struct strlist *onto)
+{
+    for (size_t i = edit->from; i < edit->from + edit->added; i++) {
+        const char *line = own->new.items[i];
+
+        if (!text_is_blank(line) && strlist_has(onto, line) && !strlist_has(&own->old, line))
+            return true;
+    }
+    return false;
+}
+
 char *edits_carry(const char *old, const char *new, const char *onto)
 {
     AUTO_EDITS struct edits own = compare(old, new);
     AUTO_EDITS struct edits others = compare(old, onto);
     AUTO_FREE bool *takes = xcalloc(own.count + 1, sizeof(*takes));
+    size_t next = 0;
 
     for (size_t i = 0; i < own.count; i++) {
         struct edit *edit = &own.items[i];
-        size_t start = follow_line(&others, edit->start);
+        size_t start = follow_edit(&others, edit);
 
-        for (size_t j = 0; j < MAX(edit->removed, 1U); j++)
-            if (start == SIZE_MAX || follow_line(&others, edit->start + j) != start + j)
-                return NULL;
+        if (start == SIZE_MAX || start < next || adds_line_of(&own, edit, &others.new))
+            return NULL;
         edit->start = start;
+        next = start + edit->removed;
         takes[i] = true;
     }
     return edits_apply(&(struct edits){ others.new, own.new, own.items, own.count }, takes);
@@ -275,11 +320,53 @@ char *edits_summary(const char *old, const char *new)
     return buf_take(&out);
 }
 
+bool edits_are_none(const char *old, const char *new)
+{
+    AUTO_FREE char *summary = edits_summary(old, new);
+
+    return !*summary;
+}
+
 /* A last line with no line feed is another line than the same with one. */
 static char *mark_end(const char *text)
 {
     return xasprintf("%s%s", text,
                      !*text || ends_with(text, "\n") ? "" : "\r\\ No newline at end of file");
+}
+
+static void add_range(struct buf *out, char sign, size_t first, size_t count)
+{
+    buf_printf(out, " %c%zu", sign, first + (count > 0));
+    if (count != 1)
+        buf_printf(out, ",%zu", count);
+}
+
+/* Adds the edits from first on whose contexts touch. Returns the one after them. */
+static const struct edit *add_hunk(struct buf *out, const struct edits *edits,
+                                   const struct edit *first)
+{
+    const struct edit *last = first;
+    size_t before = MIN(first->start, CONTEXT_LINES);
+    size_t next = first->start - before;
+    size_t after;
+
+    while (last + 1 < edits->items + edits->count &&
+           last[1].start <= last->start + last->removed + 2 * CONTEXT_LINES)
+        last++;
+    after = MIN(edits->old.count - last->start - last->removed, CONTEXT_LINES);
+    buf_add_string(out, "@@");
+    add_range(out, '-', next, before + last->start + last->removed - first->start + after);
+    add_range(out, '+', first->from - before,
+              before + last->from + last->added - first->from + after);
+    buf_add_string(out, " @@\n");
+    for (const struct edit *edit = first; edit <= last; edit++) {
+        add_lines(out, " ", &edits->old, next, edit->start - next);
+        add_lines(out, "-", &edits->old, edit->start, edit->removed);
+        add_lines(out, "+", &edits->new, edit->from, edit->added);
+        next = edit->start + edit->removed;
+    }
+    add_lines(out, " ", &edits->old, next, after);
+    return last + 1;
 }
 
 char *edits_patch(const char *old, const char *new)
@@ -288,19 +375,12 @@ char *edits_patch(const char *old, const char *new)
     AUTO_FREE char *marked_new = mark_end(new);
     AUTO_EDITS struct edits edits = compare(marked_old, marked_new);
     struct buf out = { 0 };
-    size_t next = 0;
 
     if (!edits.count)
         return xstrdup("");
-    buf_printf(&out, "--- a/SKILL.md\n+++ b/SKILL.md\n@@ -%d,%zu +%d,%zu @@\n", edits.old.count > 0,
-               edits.old.count, edits.new.count > 0, edits.new.count);
-    for (const struct edit *edit = edits.items; edit < edits.items + edits.count; edit++) {
-        add_lines(&out, " ", &edits.old, next, edit->start - next);
-        add_lines(&out, "-", &edits.old, edit->start, edit->removed);
-        add_lines(&out, "+", &edits.new, edit->from, edit->added);
-        next = edit->start + edit->removed;
-    }
-    add_lines(&out, " ", &edits.old, next, edits.old.count - next);
+    buf_add_string(&out, "--- a/SKILL.md\n+++ b/SKILL.md\n");
+    for (const struct edit *edit = edits.items; edit < edits.items + edits.count;)
+        edit = add_hunk(&out, &edits, edit);
     for (char *at = out.data; (at = strstr(at, "\r\\ No newline"));)
         *at = '\n';
     return buf_take(&out);

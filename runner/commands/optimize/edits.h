@@ -28,12 +28,15 @@ struct edits edits_between(const char *old, const char *new);
 struct edits edits_to_prune(const char *text);
 void edits_free(struct edits *edits);
 
+/* Whether they differ in no more than blank lines and the last line feed. */
+bool edits_are_none(const char *old, const char *new);
+
 /* The caller frees these four. The old text with the edits for which takes is set. */
 char *edits_apply(const struct edits *edits, const bool *takes);
-/* onto, with the changes from old to new; NULL if a line that they rest on is gone. */
+/* onto, with the changes from old to new; NULL if a line that they rest on is gone, or a new line
+ * of theirs is there already. */
 char *edits_carry(const char *old, const char *new, const char *onto);
 /* The lines that go and come, after "-" and "+", but for blank ones. */
 char *edits_summary(const char *old, const char *new);
-/* A unified diff of the file SKILL.md, with all of it as context; empty if the lines are the same.
- */
+/* A unified diff of the file SKILL.md; empty if the texts are the same. */
 char *edits_patch(const char *old, const char *new);

@@ -35,7 +35,9 @@ static void settle(const struct search *search, struct candidate *candidate, enu
 
 static bool was_tried(const struct search *search, const struct candidate *candidate)
 {
-    for (size_t i = 0; i < candidate->number; i++)
+    if (edits_are_none(search->candidates[0]->skill, candidate->skill))
+        return true;
+    for (size_t i = 1; i < candidate->number; i++)
         if (streq(search->candidates[i]->skill, candidate->skill) ||
             (streq(search->candidates[i]->change, candidate->change) &&
              search->candidates[i]->fate != FATE_KEPT))
@@ -165,6 +167,7 @@ int heat_race(struct search *search, struct candidate **field, size_t count, enu
         take_record(search, &contest, racer, field[i]);
         field[i]->is_on_trial =
             racer->verdict == BETTER && contest.rules.false_win_risk > FALSE_WIN_RISK;
+        field[i]->is_undoing = heat == HEAT_UNDO;
         field[i]->shown_rounds = racer->bets.count;
         field[i]->difference = scale * racer->difference;
         field[i]->interval = (struct interval){ scale * interval.low, scale * interval.high };

@@ -201,23 +201,11 @@ static int try_undoing(struct search *search)
     weakest->is_on_trial = false;
     skill = edits_carry(weakest->skill, weakest->base->skill, search->best->skill);
     /* The claim is the test against the original. */
-    if (!skill || streq(skill, search->candidates[0]->skill))
+    if (!skill || edits_are_none(search->candidates[0]->skill, skill))
         return 1;
     reason = xasprintf("Is it as good without the edit of candidate %zu?", weakest->number);
     return race_alone(search, heat_add_again(search, TAKE_PTR(skill), reason), HEAT_UNDO) < 0 ? -1
                                                                                               : 1;
-}
-
-/* Whether a line that it adds is in the best by now, as when edits have won together. */
-static bool is_in_best(const struct search *search, const struct candidate *candidate)
-{
-    AUTO_FREE char *change = xstrdup(candidate->change);
-
-    for (char *rest = change, *line; (line = strsep(&rest, "\n"));)
-        if (*line == '+' && strstr(search->best->skill, line + 1) &&
-            !strstr(candidate->base->skill, line + 1))
-            return true;
-    return false;
 }
 
 /* Races again, on new seeds, the edit that came closest to being kept. Returns 1 if there was one.
@@ -238,9 +226,7 @@ static int try_recalling(struct search *search)
     if (!closest)
         return 0;
     closest->was_recalled = true;
-    skill = is_in_best(search, closest)
-                ? NULL
-                : edits_carry(closest->base->skill, closest->skill, search->best->skill);
+    skill = edits_carry(closest->base->skill, closest->skill, search->best->skill);
     if (!skill)
         return 1;
     reason = xasprintf("A longer race for the edit of candidate %zu.", closest->number);

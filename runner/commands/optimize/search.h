@@ -33,6 +33,10 @@ struct candidate {
     char *change;                 /* from that, as edits_summary() gives it */
     char *reason;
     enum fate fate;
+    bool is_on_trial; /* it won only a quick race */
+    bool is_undoing;  /* it takes such an edit out again */
+    bool was_revised;
+    bool was_recalled; /* it has had, or is, a second race */
     char *refusal;
     size_t spent; /* episodes, when its fate was known */
 
@@ -45,9 +49,6 @@ struct candidate {
     double score;
     double difference;
     struct interval interval;
-    bool is_on_trial; /* it won only a quick race */
-    bool was_revised;
-    bool was_recalled; /* it has had, or is, a second race */
 };
 
 /* The search frees the strings. */

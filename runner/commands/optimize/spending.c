@@ -93,7 +93,7 @@ static size_t search_share(const struct search *search)
     double share;
 
     for (const struct candidate *at = search->best; at && at->base; at = at->base)
-        kept++;
+        kept += at->is_undoing ? -1 : 1;
     share = CLAIM_SHARE / fmin(fmax(kept / FEW_EDITS, 1), 2);
     return less(cap, MAX((size_t)(share * (double)cap), least_claim(&search->rules)));
 }

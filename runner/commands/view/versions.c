@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { CONTEXT_LINES = 3, MOST_DIFF_LINES = 5000, LONGEST_LINE = 4000 };
+enum { MOST_DIFF_LINES = 5000, LONGEST_LINE = 4000 };
 
 static int by_time(const void *a, const void *b)
 {
@@ -110,31 +110,21 @@ static cJSON *files_of(const struct item *run)
     return json_take(json, "files");
 }
 
-static bool is_near_change(const struct strlist *lines, size_t at)
-{
-    for (size_t i = at > CONTEXT_LINES ? at - CONTEXT_LINES : 0;
-         i < lines->count && i <= at + CONTEXT_LINES; i++)
-        if (strchr("+-", *lines->items[i]))
-            return true;
-    return false;
-}
-
 static void add_diff(struct buf *out, const char *old, const char *new)
 {
     enum { HEADING_LINES = 3 };
     AUTO_FREE char *patch = edits_patch(old, new);
-    AUTO_STRLIST struct strlist lines = { 0 };
     size_t count = 0;
 
-    for (char *rest = patch, *line; (line = strsep(&rest, "\n"));)
-        if (count++ >= HEADING_LINES && *line)
-            strlist_add(&lines, line);
-    count = 0;
-    for (size_t i = 0; i < lines.count && count < MOST_DIFF_LINES; i++) {
-        const char *line = lines.items[i];
-
-        if (!is_near_change(&lines, i)) {
-            html_add(out, "%s", i && is_near_change(&lines, i - 1) ? "⋯" : "");
+    for (char *rest = patch, *line; (line = strsep(&rest, "\n")) && *line;) {
+        if (count++ < HEADING_LINES)
+            continue;
+        if (count > MOST_DIFF_LINES) {
+            html_add(out, "<p class=\"note\">The rest is not shown.</p>");
+            return;
+        }
+        if (*line == '@') {
+            html_add(out, "⋯");
             continue;
         }
         html_add(out, "<div class=\"%s\">",
@@ -143,10 +133,7 @@ static void add_diff(struct buf *out, const char *old, const char *new)
                                 : "same");
         html_add_block(out, NULL, line, LONGEST_LINE, NULL, 0);
         html_add(out, "</div>");
-        count++;
     }
-    if (count == MOST_DIFF_LINES)
-        html_add(out, "<p class=\"note\">The rest is not shown.</p>");
 }
 
 /* Returns whether it differs. */
