@@ -81,6 +81,7 @@ START_TEST(a_running_episode_shows_its_transcript_spend_and_time_left)
     shell("flock runs/live true");
     assert_contains(GET(_i ? "/at/" : "/at/live/"), _i ? "cut off" : "The last word");
     assert_lacks(GET(_i ? "/at/" : "/at/live/"), "data-live");
+    assert_contains(GET("/"), _i ? "$0.2500" : "$0.5000");
     ck_assert(_i || !file_exists(AT_FDCWD, "runs/live/episodes/door/0/clock.json"));
     dashboard_stop(view);
 }
@@ -140,10 +141,39 @@ START_TEST(a_long_list_has_pages_and_any_name_has_a_link)
 }
 END_TEST
 
+static const char *const searches[][4] = {
+    { "race", "old.md", "old.md", "runs/live/1/episodes/job_0/16/episode.json" },
+    { "optimize", "old.md", "--max-episodes=9000",
+      "runs/live/candidate-1/episodes/job_0/16/episode.json" },
+};
+
+START_TEST(a_chart_shows_before_the_end_and_a_kill_leaves_the_cost)
+{
+    struct invocation run;
+    struct dashboard view;
+
+    world_start(2, 0.4, ARGS("", "- This idles."));
+    write_text("old.md", "Work.\n");
+    run = trajrun_start(ARGS(searches[_i][0], searches[_i][1], searches[_i][2], "--min-gain=0.001",
+                             "--suite=suite", "--seed=7", "-j1", "-o", "runs/live"));
+    await_text(searches[_i][3], "scored");
+    view = dashboard_start("runs");
+    assert_contains(GET("/at/live/"), "<main data-live>");
+    assert_contains(GET("/at/live/"), "class=\"card chart\"");
+    kill(run.pid, SIGKILL);
+    trajrun_finish(run);
+    shell("flock runs/live true");
+    assert_contains(GET("/"), "unfinished</span></td><td class=\"figure\">$0.");
+    dashboard_stop(view);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, each_kind_has_its_page_and_nothing_is_written);
     tcase_add_loop_test(tests, a_running_episode_shows_its_transcript_spend_and_time_left, 0, 2);
     tcase_add_test(tests, it_serves_no_file_and_no_stranger);
     tcase_add_test(tests, a_long_list_has_pages_and_any_name_has_a_link);
+    tcase_add_loop_test(tests, a_chart_shows_before_the_end_and_a_kill_leaves_the_cost, 0,
+                        ARRAY_LEN(searches));
 }

@@ -5,6 +5,7 @@
 #include "runner/commands/optimize/brief.h"
 #include "runner/commands/optimize/hold_out.h"
 #include "runner/commands/optimize/outcome.h"
+#include "runner/commands/race/live_report.h"
 #include "runner/report/terminal.h"
 #include "runner/run/progress.h"
 
@@ -16,6 +17,7 @@ struct bench {
     struct arena *arena;
     struct screen screen;
     struct search search;
+    struct live_report live;
 };
 
 static void bench_free(struct bench *bench)
@@ -75,13 +77,22 @@ static void settled(void *owner, const struct candidate *candidate)
     AUTO_FREE char *gain =
         isnan(candidate->difference) ? xstrdup("") : xasprintf(" (%+.3f)", candidate->difference);
 
-    (void)owner;
+    live_report_update(&((struct bench *)owner)->live);
     if (candidate->base)
         log_info("After %zu episodes, candidate %zu is %s%s: %s", candidate->spent,
                  candidate->number, outcome_fate_name(candidate->fate), gain, change);
     else
         log_info("After %zu episodes, the original scores about %.3f", candidate->spent,
                  candidate->score);
+}
+
+/* The report links to the candidates' files. */
+static cJSON *describe_so_far(void *owner)
+{
+    const struct bench *bench = owner;
+
+    outcome_write(bench->optimization, &bench->search, bench->arena, &(struct error){ 0 });
+    return outcome_describe(bench->optimization, &bench->search, bench->arena);
 }
 
 static cJSON *describe_terms(const struct optimization *optimization)
@@ -151,6 +162,7 @@ cJSON *optimize_run(const struct optimization *optimization, struct arena *arena
     struct bench bench = { optimization, arena, { pack, (size_t)optimization->max_size } };
     struct search *search = &bench.search;
 
+    bench.live = (struct live_report){ arena, describe_so_far, &bench };
     search->lab = (struct lab){ arena_player(arena), enter, ask, refuse, settled, &bench };
     search->rules.max_episodes = (size_t)optimization->max_episodes ?: ARENA_MOST_EPISODES;
     search->rules.min_gain = optimization->min_gain;

@@ -2,6 +2,7 @@
 
 #include "common/log.h"
 #include "common/text.h"
+#include "runner/commands/race/live_report.h"
 #include "runner/pack/copy.h"
 #include "runner/run/progress.h"
 #include "verifiers/score.h"
@@ -14,6 +15,9 @@ struct meeting {
     const struct race *race;
     cJSON *histories; /* for each challenger, where it stood after each batch */
     size_t *rounds_seen;
+    const struct contest *contest;
+    struct live_report live;
+    double reported_episodes; /* before --resume; that report stands until the race is past it */
 };
 
 struct contest_rules race_rules(const struct race *race, size_t scenarios)
@@ -67,6 +71,8 @@ static void on_look(void *owner, const struct contest *contest)
         log_info("  %+7.3f  (%+7.3f to %+7.3f)  %-9s  %s", racer->difference, interval.low,
                  interval.high, verdict_names[racer->verdict], meeting->race->packs[i].source);
     }
+    if ((double)contest->episodes > meeting->reported_episodes)
+        live_report_update(&meeting->live);
 }
 
 static char *run_name(size_t index)
@@ -146,9 +152,10 @@ static cJSON *describe_challenger(const struct race *race, const struct contest 
     return item;
 }
 
-static cJSON *describe(const struct meeting *meeting, const struct arena *arena,
-                       const struct contest *contest)
+static cJSON *describe(void *owner)
 {
+    const struct meeting *meeting = owner;
+    const struct contest *contest = meeting->contest;
     const struct race *race = meeting->race;
     const struct racer *winner = contest_winner(contest);
     const cJSON *history = json_first(meeting->histories);
@@ -172,7 +179,7 @@ static cJSON *describe(const struct meeting *meeting, const struct arena *arena,
     json_add(report, "min_gain", figure(contest->rules.min_gain));
     json_add(report, "max_episodes", json_number((double)contest->rules.max_episodes));
     json_add(report, "validators", json_number(race->is_takeover ? (double)race->validators : NAN));
-    arena_describe(arena, report);
+    arena_describe(meeting->live.arena, report);
     return report;
 }
 
@@ -200,15 +207,15 @@ static void enter(const struct race *race, size_t index, struct arena *arena,
 }
 
 /* The cap may have cut the last batch short, so a race that was won keeps the cap that it had. */
-static size_t cap_to_keep(const struct arena *arena, size_t asked)
+static void take_up_earlier(struct meeting *meeting, struct contest_rules *rules)
 {
-    AUTO_JSON cJSON *earlier =
-        json_read_file(arena->folder.fd, "race.json", 64 * MIB, 0, &(struct error){ 0 });
+    AUTO_JSON cJSON *earlier = json_read_file(meeting->live.arena->folder.fd, "race.json", 64 * MIB,
+                                              0, &(struct error){ 0 });
     double cap = json_get_number(earlier, "max_episodes", 0);
 
-    return json_get_string(earlier, "winner") && json_get_bool(earlier, "complete") && cap >= 1
-               ? (size_t)fmin(cap, (double)asked)
-               : asked;
+    if (json_get_string(earlier, "winner") && json_get_bool(earlier, "complete") && cap >= 1)
+        rules->max_episodes = (size_t)fmin(cap, (double)rules->max_episodes);
+    meeting->reported_episodes = json_get_number(earlier, "episodes", 0);
 }
 
 cJSON *race_run(const struct race *race, struct arena *arena)
@@ -216,7 +223,8 @@ cJSON *race_run(const struct race *race, struct arena *arena)
     size_t scenarios = arena->setup.suite->count;
     AUTO_JSON cJSON *histories = json_array();
     AUTO_FREE size_t *rounds_seen = xcalloc(race->count, sizeof(size_t));
-    struct meeting meeting = { race, histories, rounds_seen };
+    struct meeting meeting = { race, histories, rounds_seen,
+                               .live = { arena, describe, &meeting } };
     AUTO(contest_free)
     struct contest contest = { arena_player(arena), race_rules(race, scenarios), on_look,
                                &meeting };
@@ -230,7 +238,8 @@ cJSON *race_run(const struct race *race, struct arena *arena)
     arena->max_episodes = contest.rules.max_episodes;
     if (arena_open(arena, describe_terms(race, &contest.rules), NULL) < 0)
         return NULL;
-    contest.rules.max_episodes = cap_to_keep(arena, contest.rules.max_episodes);
+    meeting.contest = &contest;
+    take_up_earlier(&meeting, &contest.rules);
     contest.rules.seed = arena->options->seed;
     for (size_t i = 0; i < race->count; i++) {
         enter(race, i, arena, &contest);
@@ -239,5 +248,5 @@ cJSON *race_run(const struct race *race, struct arena *arena)
     }
     announce(arena, &contest.rules);
     contest_run(&contest);
-    return describe(&meeting, arena, &contest);
+    return describe(&meeting);
 }

@@ -1,5 +1,6 @@
 /* One item's summary, from its record. */
 #include "common/file.h"
+#include "runner/commands/view/live.h"
 #include "runner/commands/view/shelf.h"
 #include "runner/record/folder.h"
 #include "runner/record/result_read.h"
@@ -51,6 +52,23 @@ static char *copy(const char *text)
     return text ? xstrdup(text) : NULL;
 }
 
+/* A run lists its episodes only as it ends, so one that was killed has them only in its folders. */
+static double cost_in_folders(const struct item *item, const struct result *result)
+{
+    AUTO_CLOSE int fd = dir_open(AT_FDCWD, item->path, &(struct error){ 0 });
+    AUTO_STRLIST struct strlist episodes = { 0 };
+    double usd = 0;
+
+    live_list_episodes(fd, result, &episodes);
+    for (size_t i = 0; i < episodes.count; i++) {
+        AUTO(live_episode_free) struct live_episode live = { 0 };
+
+        live_episode_read(&live, fd, episodes.items[i], false, NULL);
+        usd += positive_or(live.usd, 0);
+    }
+    return usd;
+}
+
 static void summarize_run(struct item *item)
 {
     struct error err = { 0 };
@@ -70,6 +88,8 @@ static void summarize_run(struct item *item)
     item->max_score = (double)result_scenario_count(result);
     item->standard_error = result->evaluation.standard_error;
     interim = result_interim(result->entries, result->entry_count);
+    if (!result->entry_count && !item->is_in_use)
+        interim.spent_usd = cost_in_folders(item, result);
     item->cost_usd = positive_or(interim.spent_usd, NAN);
     if (result->complete)
         item->outcome =

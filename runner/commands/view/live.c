@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "runner/api/chat.h"
 #include "runner/gateway/reply.h"
+#include "runner/record/folder.h"
 #include "runner/record/stored.h"
 #include "runner/record/untrusted.h"
 #include "runner/report/html_page.h"
@@ -117,4 +118,40 @@ void live_episode_read(struct live_episode *live, int run_fd, const char *episod
 void live_episode_free(struct live_episode *live)
 {
     entry_free(&live->entry);
+}
+
+static bool is_seed(const char *name)
+{
+    return *name && !name[strspn(name, "0123456789")];
+}
+
+bool live_is_episode(int run_fd, const char *episode)
+{
+    AUTO_FREE char *folder = path_dir(episode);
+    AUTO_CLOSE int fd = open_in_root(run_fd, episode, O_PATH | O_DIRECTORY, 0);
+
+    return fd >= 0 && starts_with(folder, FOLDER_EPISODES "/") &&
+           untrusted_is_scenario(folder + strlen(FOLDER_EPISODES "/")) &&
+           is_seed(path_base(episode));
+}
+
+static void list_scenario(int run_fd, const char *scenario, struct strlist *episodes)
+{
+    AUTO_FREE char *folder = path_join(FOLDER_EPISODES, scenario);
+    AUTO_CLOSE int fd = untrusted_is_scenario(scenario)
+                            ? open_in_root(run_fd, folder, O_RDONLY | O_DIRECTORY, 0)
+                            : -1;
+    AUTO_STRLIST struct strlist seeds = { 0 };
+
+    if (fd >= 0)
+        dir_list(fd, ".", &seeds, &(struct error){ 0 });
+    for (size_t i = 0; i < seeds.count; i++)
+        if (is_seed(seeds.items[i]))
+            strlist_adopt(episodes, path_join(folder, seeds.items[i]));
+}
+
+void live_list_episodes(int run_fd, const struct result *result, struct strlist *episodes)
+{
+    for (size_t i = 0; result && i < result->scenarios.count; i++)
+        list_scenario(run_fd, result->scenarios.items[i], episodes);
 }

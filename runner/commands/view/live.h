@@ -1,7 +1,7 @@
 /* An episode as its folder shows it, whether or not it has ended. */
 #pragma once
 
-#include "runner/record/entry.h"
+#include "runner/record/result.h"
 
 /* Start one as { 0 }, and end it with live_episode_free(). */
 struct live_episode {
@@ -17,3 +17,8 @@ struct live_episode {
 void live_episode_read(struct live_episode *live, int run_fd, const char *episode, bool run_is_live,
                        struct buf *transcript);
 void live_episode_free(struct live_episode *live);
+
+/* Whether that path in the run is an episode's folder. */
+bool live_is_episode(int run_fd, const char *episode);
+/* Adds the path of each episode that has begun. result may be NULL. */
+void live_list_episodes(int run_fd, const struct result *result, struct strlist *episodes);

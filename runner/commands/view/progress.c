@@ -3,7 +3,6 @@
 #include "runner/commands/view/live.h"
 #include "runner/commands/view/pages.h"
 #include "runner/record/folder.h"
-#include "runner/record/untrusted.h"
 
 #include <math.h>
 
@@ -51,29 +50,6 @@ static void count_episode(struct totals *totals, int run_fd, const char *episode
     }
     if (!live.entry || totals->ended <= MOST_ENDED_ROWS)
         add_row(live.entry ? &totals->ended_rows : &totals->open_rows, episode, &live);
-}
-
-static bool is_seed(const char *name)
-{
-    return *name && !name[strspn(name, "0123456789")];
-}
-
-static void count_scenario(struct totals *totals, int run_fd, const char *scenario, bool is_live)
-{
-    AUTO_FREE char *folder = path_join(FOLDER_EPISODES, scenario);
-    AUTO_CLOSE int fd = untrusted_is_scenario(scenario)
-                            ? open_in_root(run_fd, folder, O_RDONLY | O_DIRECTORY, 0)
-                            : -1;
-    AUTO_STRLIST struct strlist seeds = { 0 };
-
-    if (fd >= 0)
-        dir_list(fd, ".", &seeds, &(struct error){ 0 });
-    for (size_t i = 0; i < seeds.count; i++) {
-        AUTO_FREE char *episode = path_join(folder, seeds.items[i]);
-
-        if (is_seed(seeds.items[i]))
-            count_episode(totals, run_fd, episode, is_live);
-    }
 }
 
 /* planned is NAN in a race, which does not know how many it will take. */
@@ -126,25 +102,17 @@ void page_add_progress(struct buf *out, const struct item *run)
     struct error err = { 0 };
     AUTO_RESULT struct result *result = item_read_result(run, &err);
     AUTO_CLOSE int fd = dir_open(AT_FDCWD, run->path, &err);
+    AUTO_STRLIST struct strlist episodes = { 0 };
     struct totals totals = { 0 };
 
-    for (size_t i = 0; result && i < result->scenarios.count; i++)
-        count_scenario(&totals, fd, result->scenarios.items[i], run->is_running);
+    live_list_episodes(fd, result, &episodes);
+    for (size_t i = 0; i < episodes.count; i++)
+        count_episode(&totals, fd, episodes.items[i], run->is_running);
     add_totals(out, run, &totals, planned_episodes(run, result));
     add_rows(out, run->is_running ? "Now" : "Cut off", &totals.open_rows);
     add_rows(out, "Ended", &totals.ended_rows);
     if (totals.ended > MOST_ENDED_ROWS)
         html_add(out, "<p class=\"dim\">%zu more have ended.</p>", totals.ended - MOST_ENDED_ROWS);
-}
-
-static bool is_episode(int run_fd, const char *episode)
-{
-    AUTO_FREE char *folder = path_dir(episode);
-    AUTO_CLOSE int fd = open_in_root(run_fd, episode, O_PATH | O_DIRECTORY, 0);
-
-    return fd >= 0 && starts_with(folder, FOLDER_EPISODES "/") &&
-           untrusted_is_scenario(folder + strlen(FOLDER_EPISODES "/")) &&
-           is_seed(path_base(episode));
 }
 
 bool page_of_episode(struct buf *out, const struct item *run, const char *episode)
@@ -153,7 +121,7 @@ bool page_of_episode(struct buf *out, const struct item *run, const char *episod
     AUTO(live_episode_free) struct live_episode live = { 0 };
     AUTO_BUF struct buf transcript = { 0 };
 
-    if (run->kind != ITEM_RUN || !is_episode(fd, episode))
+    if (run->kind != ITEM_RUN || !live_is_episode(fd, episode))
         return false;
     live_episode_read(&live, fd, episode, run->is_running, &transcript);
     page_begin(out, episode + strlen(FOLDER_EPISODES "/"), run);

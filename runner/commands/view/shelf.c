@@ -30,7 +30,7 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 
 /* The earlier summary keeps its path, by which the others are still sought. */
 static struct item *add(struct scan *scan, const char *path, enum item_kind kind,
-                        const struct stat *record)
+                        const struct stat *record, bool in_use)
 {
     struct item *known = scan->earlier->count
                              ? bsearch(&(struct item){ (char *)path }, scan->earlier->items,
@@ -38,7 +38,7 @@ static struct item *add(struct scan *scan, const char *path, enum item_kind kind
                              : NULL;
     struct item *item = ARRAY_PUSH(scan->found.items, scan->found.count);
 
-    if (known && is_same_file(&known->record, record) &&
+    if (known && is_same_file(&known->record, record) && known->is_in_use == in_use &&
         (known->kind == kind || kind == ITEM_OTHER)) {
         *item = *known;
         *known = (struct item){ item->path };
@@ -47,7 +47,7 @@ static struct item *add(struct scan *scan, const char *path, enum item_kind kind
         return item;
     }
     *item = (struct item){ xstrdup(path), text_from_bytes(path, strlen(path)), kind,
-                           .record = *record };
+                           .is_in_use = in_use, .record = *record };
     item_summarize(item);
     return item;
 }
@@ -109,7 +109,7 @@ static void scan_names(struct scan *scan, int fd, const char *path, struct owner
             scan_folder(scan, inner_fd, inner, owner, depth + 1);
         else if (!owner.path && ends_with(name, ".json") &&
                  fstatat(fd, name, &st, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(st.st_mode))
-            add(scan, inner, ITEM_OTHER, &st)->time = time_of(&st);
+            add(scan, inner, ITEM_OTHER, &st, false)->time = time_of(&st);
     }
 }
 
@@ -119,6 +119,7 @@ static void scan_folder(struct scan *scan, int fd, const char *path, struct owne
     struct stat record = { 0 };
     enum item_kind kind = kind_of_folder(fd, &began);
     struct item *item;
+    bool is_held;
 
     if (kind == ITEM_OTHER) {
         if (depth < DEEPEST && !owner.path)
@@ -126,24 +127,26 @@ static void scan_folder(struct scan *scan, int fd, const char *path, struct owne
         return;
     }
     fstatat(fd, item_record_name(kind), &record, AT_SYMLINK_NOFOLLOW);
-    item = add(scan, path, kind, &record);
+    is_held = is_in_use(fd);
+    item = add(scan, path, kind, &record, is_held || owner.is_running);
     item->time = time_of(&began);
     item->parent = owner.path ? xstrdup(owner.path) : NULL;
-    item->is_running = is_in_use(fd) || (owner.is_running && !(item->score >= 0));
+    item->is_running = is_held || (owner.is_running && !(item->score >= 0));
     if (kind != ITEM_RUN && !owner.path)
         scan_names(scan, fd, path, (struct owner){ path, item->is_running }, depth);
 }
 
-/* A list's own record has no cost. */
-static void add_up_lists(struct shelf *shelf)
+/* A list's own record has no cost, and that of a race which was killed is out of date. */
+static void add_up_parts(struct shelf *shelf)
 {
-    for (struct item *list = shelf->items; list < shelf->items + shelf->count; list++) {
+    for (struct item *whole = shelf->items; whole < shelf->items + shelf->count; whole++) {
+        bool has_parts = whole->kind >= ITEM_LIST && whole->kind <= ITEM_OPTIMIZATION;
         double usd = 0;
 
-        for (size_t i = 0; list->kind == ITEM_LIST && i < shelf->count; i++)
+        for (size_t i = 0; has_parts && i < shelf->count; i++)
             usd +=
-                streq(shelf->items[i].parent, list->path) ? fmax(shelf->items[i].cost_usd, 0) : 0;
-        list->cost_usd = positive_or(usd, list->cost_usd);
+                streq(shelf->items[i].parent, whole->path) ? fmax(shelf->items[i].cost_usd, 0) : 0;
+        whole->cost_usd = positive_or(fmax(usd, whole->cost_usd), whole->cost_usd);
     }
 }
 
@@ -156,7 +159,7 @@ void shelf_update(struct shelf *shelf)
         scan_folder(&scan, fd, ".", (struct owner){ 0 }, 0);
     if (scan.found.count) {
         qsort(scan.found.items, scan.found.count, sizeof(struct item), by_path);
-        add_up_lists(&scan.found);
+        add_up_parts(&scan.found);
     }
     shelf_free(shelf);
     *shelf = scan.found;

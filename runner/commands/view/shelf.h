@@ -1,5 +1,6 @@
 /* What a folder holds for the dashboard: a summary of each run, list, race and so on. Its files may
- * be anyone's. A summary is read again only when its record has changed. */
+ * be anyone's. A summary is read again only when its record has changed, or its command has
+ * stopped. */
 #pragma once
 
 #include "runner/record/result.h"
@@ -25,6 +26,7 @@ struct item {
     bool is_running;
     double time; /* when it began */
 
+    bool is_in_use;     /* a command holds its folder, or the one that it is part of */
     struct stat record; /* of the file that the rest is from */
     char *source;
     char *pack_hash;
