@@ -87,12 +87,12 @@ void entrant_conclude(struct entrant *entrant)
     struct error err = { 0 };
     AUTO_CLOSE int fd =
         entrant->is_claimed ? dir_open(entrant->run.parent->fd, entrant->name, &err) : -1;
-    struct halt halt = { 0 };
+    struct ending halt = { 0 };
 
     if (fd < 0)
         return;
     find_ended(entrant, fd);
-    ending_set(&halt.ending, END_SKIPPED, "not played, as no decision needed it");
+    ending_set(&halt, END_SKIPPED, "not played, as no decision needed it");
     result = pack_run_conclude(&entrant->run, &halt);
     identity = identity_to_json(result);
     if (folder_write_json(entrant->run.parent, fd, FOLDER_IDENTITY, identity, &err) < 0)

@@ -183,7 +183,7 @@ bool pack_run_is_out_of_reach(const struct pack_run *run)
     return score_round(best_possible(run) + 1e-9, SCORE_DECIMALS) <= run->setup->options->must_beat;
 }
 
-static struct entry *final_entry(const struct pack_run *run, size_t slot, const struct halt *halt)
+static struct entry *final_entry(const struct pack_run *run, size_t slot, const struct ending *halt)
 {
     const struct entry *unwritten = run->unwritten ? run->unwritten[slot] : NULL;
     struct ending ending = { 0 };
@@ -198,12 +198,13 @@ static struct entry *final_entry(const struct pack_run *run, size_t slot, const 
     if (run->setup->refusals.names.count && !prepared_of(run, slot)->control_fault.end)
         ending_set(&ending, END_ABORTED, "not started, as another task cannot be scored");
     ending_merge(&ending, &prepared_of(run, slot)->control_fault);
-    ending_merge(&ending, &halt->ending);
+    ending_merge(&ending, halt);
     ending_set(&ending, END_ABORTED, "the run was interrupted");
     return entry_new(prepared_of(run, slot), slot_seed(run->setup, slot), &ending);
 }
 
-static void add_entries(const struct pack_run *run, const struct halt *halt, struct result *result)
+static void add_entries(const struct pack_run *run, const struct ending *halt,
+                        struct result *result)
 {
     size_t scenarios = run->setup->suite->count;
 
@@ -227,7 +228,7 @@ static void add_must_beat(const struct pack_run *run, struct result *result)
         result_set_error(result, NULL, NULL);
 }
 
-struct result *pack_run_conclude(const struct pack_run *run, const struct halt *halt)
+struct result *pack_run_conclude(const struct pack_run *run, const struct ending *halt)
 {
     AUTO_FREE char *path = pack_run_path(run);
     AUTO_CLOSE int fd = -1;
@@ -237,7 +238,7 @@ struct result *pack_run_conclude(const struct pack_run *run, const struct halt *
     add_entries(run, halt, result);
     result_add_up(result);
     if (run->setup->refusals.names.count && !result->complete)
-        result_set_error(result, end_name(halt->ending.end), halt->ending.why.message);
+        result_set_error(result, end_name(halt->end), halt->why.message);
     if (!isnan(run->setup->options->must_beat))
         add_must_beat(run, result);
     if ((fd = dir_open(run->parent->fd, run->name, &err)) < 0 ||

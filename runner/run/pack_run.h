@@ -36,11 +36,6 @@ struct pack_run {
     bool has_begun;
 };
 
-/* Why episodes were never started. */
-struct halt {
-    struct ending ending;
-};
-
 size_t slot_count(const struct setup *setup);
 size_t slot_scenario(const struct setup *setup, size_t slot);
 long long slot_seed(const struct setup *setup, size_t slot);
@@ -61,6 +56,7 @@ void pack_run_play(const struct pack_run *run, size_t slot, struct worker_status
 struct entry *pack_run_collect(struct pack_run *run, size_t slot, const struct ending *worker);
 /* Whether --must-beat can no longer be beaten. */
 bool pack_run_is_out_of_reach(const struct pack_run *run);
-/* Writes result.json, and returns what it holds, which the caller owns. */
-struct result *pack_run_conclude(const struct pack_run *run, const struct halt *halt);
+/* Writes result.json, and returns what it holds, which the caller owns. halt is why episodes were
+ * never started. */
+struct result *pack_run_conclude(const struct pack_run *run, const struct ending *halt);
 void pack_run_free(struct pack_run *run);

@@ -19,19 +19,19 @@ struct supervisor {
     struct job *jobs;
     size_t count;
     size_t given;
-    struct halt halt;
+    struct ending halt;
 };
 
 static void conclude(struct supervisor *supervisor, struct pack_run *run)
 {
     const struct schedule *schedule = supervisor->schedule;
     AUTO_FREE char *path = pack_run_path(run);
-    struct halt halt = supervisor->halt;
+    struct ending halt = supervisor->halt;
     struct ending given_up = scheduler_give_up_reason(run);
     struct result *result;
     struct result *left;
 
-    ending_merge(&halt.ending, &given_up);
+    ending_merge(&halt, &given_up);
     result = pack_run_conclude(run, &halt);
     if (supervisor->setup->options->writes_report)
         html_add_to_run(path);
@@ -137,24 +137,24 @@ void run_schedule(const struct schedule *schedule)
     struct setup *setup = schedule->setup;
     struct supervisor supervisor = { schedule, setup, notify_open(setup) };
     AUTO_FREE bool *needed = xcalloc(setup->suite->count, sizeof(*needed));
-    struct halt *halt = &supervisor.halt;
+    struct ending *halt = &supervisor.halt;
 
     list_jobs(&supervisor, needed);
     if (schedule->count == 1) {
         notify_run_started(&supervisor.notifier, schedule->runs);
         stop_if_out_of_reach(schedule->runs);
-        halt->ending = scheduler_stop_reason(setup->plan.meter);
+        *halt = scheduler_stop_reason(setup->plan.meter);
     }
     notify_flush_files(&supervisor.notifier);
     for (size_t i = 0; i < schedule->count; i++)
         conclude_if_done(&supervisor, &schedule->runs[i]);
     malloc_trim(0);
-    if (!halt->ending.end)
-        halt->ending = verifier_preflight(setup, needed, schedule->folder->fd);
+    if (!halt->end)
+        *halt = verifier_preflight(setup, needed, schedule->folder->fd);
     if (setup->refusals.names.count)
-        setup_conclude(setup, &halt->ending.why);
-    if (!halt->ending.end)
-        halt->ending = scheduler_run(
+        setup_conclude(setup, &halt->why);
+    if (!halt->end)
+        *halt = scheduler_run(
             setup, &supervisor.notifier,
             &(struct job_source){ supervisor.count, next_job, job_done, &supervisor });
     notify_close(&supervisor.notifier);
