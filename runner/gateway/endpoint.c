@@ -27,6 +27,11 @@ const char *endpoint_key_variable(const char *base_url)
     return company_of(base_url) ? company_of(base_url)->key_variable : NULL;
 }
 
+const char *endpoint_key_variable_at(size_t index)
+{
+    return index < ARRAY_LEN(companies) ? companies[index].key_variable : NULL;
+}
+
 static const struct provider_api *find_api(const char *name, struct error *err)
 {
     for (const struct provider_api *const *api = provider_apis; *api; api++)

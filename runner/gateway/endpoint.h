@@ -12,3 +12,5 @@ void endpoint_headers(const char *base_url, const struct provider_api *api, cons
                       struct strlist *headers);
 /* The variable, such as OPENAI_API_KEY, of the company whose own URL this is; or NULL. */
 const char *endpoint_key_variable(const char *base_url);
+/* Each of those variables in turn, and then NULL. */
+const char *endpoint_key_variable_at(size_t index);

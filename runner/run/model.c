@@ -15,8 +15,7 @@
 #define KEY_VARIABLE "LLM_API_KEY"
 #define AUTHOR_KEY_VARIABLE "AUTHOR_API_KEY"
 
-static char *key_from_environment;
-static char *author_key_from_environment;
+static struct strlist hidden_keys; /* NAME=VALUE */
 
 /* A variable that is blank counts as unset. The caller frees the result. */
 static char *trimmed(const char *value)
@@ -24,22 +23,35 @@ static char *trimmed(const char *value)
     return value && !text_is_blank(value) ? text_trim(value) : NULL;
 }
 
-static char *hide(const char *variable)
+static void hide(const char *variable)
 {
     char *key = getenv(variable);
-    char *copy = trimmed(key);
 
     if (!key)
-        return NULL;
+        return;
+    strlist_set_variable(&hidden_keys, variable, key);
     unsetenv(variable);
     explicit_bzero(key, strlen(key));
-    return copy;
 }
 
 void model_hide_key(void)
 {
-    key_from_environment = hide(KEY_VARIABLE) ?: key_from_environment;
-    author_key_from_environment = hide(AUTHOR_KEY_VARIABLE) ?: author_key_from_environment;
+    hide(KEY_VARIABLE);
+    hide(AUTHOR_KEY_VARIABLE);
+    for (size_t i = 0; endpoint_key_variable_at(i); i++)
+        hide(endpoint_key_variable_at(i));
+}
+
+static char *hidden_key(const char *variable)
+{
+    return trimmed(strlist_get_variable(&hidden_keys, variable));
+}
+
+const char *model_getenv(const char *name)
+{
+    if (streq(name, KEY_VARIABLE) || streq(name, AUTHOR_KEY_VARIABLE))
+        return NULL;
+    return getenv(name) ?: strlist_get_variable(&hidden_keys, name);
 }
 
 static int check_key(const char *variable, const char *key, struct error *err)
@@ -92,7 +104,7 @@ static int read_env_file(const struct run_options *options, struct model *model,
 
 char *model_setting(const struct model *model, const char *name)
 {
-    return trimmed(getenv(name)) ?: trimmed(strlist_get_variable(&model->file, name));
+    return trimmed(model_getenv(name)) ?: trimmed(strlist_get_variable(&model->file, name));
 }
 
 /* The caller frees it. */
@@ -199,7 +211,7 @@ static int choose_live(const struct run_options *options, struct model *model, s
     *model = (struct model){
         .name = given(options->model, "LLM_MODEL"),
         .base_url = given(options->base_url, "LLM_BASE_URL"),
-        .api_key = trimmed(key_from_environment),
+        .api_key = hidden_key(KEY_VARIABLE),
     };
     if (read_env_file(options, model, err) < 0)
         return -1;
@@ -255,7 +267,7 @@ static int choose_author_key(const struct run_options *options, const struct mod
 {
     AUTO_FREE char *asked_url = given(options->base_url, "LLM_BASE_URL");
 
-    author->api_key = trimmed(author_key_from_environment);
+    author->api_key = hidden_key(AUTHOR_KEY_VARIABLE);
     if (author->api_key && !has_own_url && !asked_url && !options->env_file)
         return error_set(err,
                          AUTHOR_KEY_VARIABLE " is from the environment, and is not sent to an "

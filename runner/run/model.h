@@ -38,6 +38,8 @@ struct author_choice {
 /* Moves the keys out of the environment, and wipes them from /proc/self/environ, so that no child
  * program inherits them. Call it first of all. */
 void model_hide_key(void);
+/* getenv(), which also finds a company's key that was moved, but never one of trajrun's own. */
+const char *model_getenv(const char *name);
 /* A failure is bad usage. The caller ends model with model_free(), whatever the result. */
 int model_choose(const struct run_options *options, struct model *model, struct error *err);
 /* The same for the model that edits a skill, which borrows from agent. What is not chosen is the

@@ -44,7 +44,7 @@ static int read_task_env(const struct strlist *typed, struct strlist *env, struc
     for (size_t i = 0; i < typed->count; i++) {
         const char *equals = strchr(typed->items[i], '=');
         AUTO_FREE char *name = xstrndup(typed->items[i], strcspn(typed->items[i], "="));
-        const char *value = equals ? equals + 1 : getenv(name);
+        const char *value = equals ? equals + 1 : model_getenv(name);
 
         if (!*name || !value)
             return error_set(err, "--task-env %s: give NAME=VALUE, or a NAME that is set here",

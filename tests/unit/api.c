@@ -3,7 +3,7 @@
 #include "runner/gateway/reply.h"
 #include "runner/gateway/request.h"
 #include "runner/gateway/usage.h"
-#include "runner/run/model.h"
+#include "runner/run/setup.h"
 #include "tests/support/test.h"
 
 static char *requote(const char *text, char from, char to)
@@ -266,6 +266,25 @@ START_TEST(the_model_takes_that_key_unless_it_has_its_own)
 }
 END_TEST
 
+START_TEST(a_companys_key_leaves_the_environment_and_is_still_found)
+{
+    const char *variable = hosts[_i][1];
+    struct run_options options = { .model = "m", .base_url = hosts[_i][0] };
+    struct model model = { 0 };
+    struct error err;
+
+    setenv(variable, "right", 1);
+    model_hide_key();
+    ck_assert_str_eq(shell("printf %%s \"$%s\"", variable), "");
+    assert_ok(model_choose(&options, &model, &err), err);
+    ck_assert_str_eq(model.api_key, "right");
+    model_free(&model);
+    strlist_add(&options.task_env, variable);
+    assert_ok(setup_check_flags(&options, &err), err);
+    strlist_free(&options.task_env);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_request_becomes_chat_with_nothing_for_the_provider_to_fetch_or_run,
@@ -277,4 +296,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_model_takes_that_key_unless_it_has_its_own, 0, 2);
     tcase_add_test(tests, a_later_zero_erases_no_count_and_an_hours_cache_costs_double);
     tcase_add_test(tests, commentary_is_no_part_of_a_final_answer_and_the_phase_goes_back);
+    tcase_add_loop_test(tests, a_companys_key_leaves_the_environment_and_is_still_found, 0, 3);
 }
