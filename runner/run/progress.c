@@ -66,8 +66,9 @@ void progress_announce(const struct setup *setup, const char *episodes, struct f
     if (plan->plays_reference)
         log_info(
             "Model         reference (scripted: each scenario's own solution plays the model)");
-    else
-        log_info("Model         %s at %s", plan->model.model, plan->model.base_url);
+    else /* the URL's query may hold a key */
+        log_info("Model         %s at %.*s", plan->model.model,
+                 (int)strcspn(plan->model.base_url, "?"), plan->model.base_url);
     if (shard.count)
         log_info("Shard         %zu/%zu", shard.index, shard.count);
     log_info("Episodes      %s", episodes);

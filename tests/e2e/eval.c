@@ -273,6 +273,18 @@ START_TEST(the_doctor_tries_the_machine_and_the_provider)
 }
 END_TEST
 
+START_TEST(the_query_of_a_base_url_is_not_shown)
+{
+    struct provider provider = PROVIDER();
+    struct invocation run;
+
+    write_workplace("door");
+    run = EVAL("--model=scripted", "--base-url", format("%s?key=" KEY, provider.url));
+    assert_contains(run.err, provider.url);
+    assert_lacks(run.err, KEY);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_pack_reaches_the_model_and_tool_replies_come_back, 0, 3);
@@ -290,4 +302,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, repeats_are_averaged_and_the_digest_ignores_pack_seeds_and_jobs);
     tcase_add_test(tests, the_bundled_suite_runs_with_no_key_and_says_what_that_means);
     tcase_add_loop_test(tests, the_doctor_tries_the_machine_and_the_provider, 0, 2);
+    tcase_add_test(tests, the_query_of_a_base_url_is_not_shown);
 }
