@@ -10,6 +10,13 @@
 
 enum { FORMAT = 1 };
 
+/* An index has the first from its runs' results. */
+static const char *const shared_keys[] = { "epoch_seed", "seed_draw",      "repeats",
+                                           "model",      "scripted_model", "config_digest",
+                                           "config",     "shard",          NULL };
+static const char *const own_keys[] = { "format", "complete",       "packs",
+                                        "error",  INDEX_DELIVERIES, NULL };
+
 static int check_item(const struct shape_report *report, const cJSON *item)
 {
     static const struct shape_key keys[] = {
@@ -120,9 +127,7 @@ void index_add_item(cJSON *index, int uid, double block, const char *source)
 
 cJSON *index_new(const struct result *result)
 {
-    AUTO_JSON cJSON *shared = result_pick(
-        result, (const char *[]){ "epoch_seed", "seed_draw", "repeats", "model", "scripted_model",
-                                  "config_digest", "config", "shard", NULL });
+    AUTO_JSON cJSON *shared = result_pick(result, shared_keys);
     cJSON *index = json_object();
 
     json_add(index, "format", json_number(FORMAT));
@@ -131,6 +136,20 @@ cJSON *index_new(const struct result *result)
         json_add(index, member->string, json_copy(member));
     json_add(index, "packs", json_array());
     return index;
+}
+
+static bool is_among(const char *key, const char *const *keys)
+{
+    while (*keys && !streq(*keys, key))
+        keys++;
+    return *keys;
+}
+
+void index_keep_unknown(cJSON *index, const cJSON *earlier)
+{
+    JSON_EACH(member, earlier)
+        if (!is_among(member->string, shared_keys) && !is_among(member->string, own_keys))
+            json_set(index, member->string, json_copy(member));
 }
 
 struct result *index_settings(const cJSON *index)

@@ -25,6 +25,8 @@ int index_back_up(int dir_fd, const cJSON *index, const cJSON *deliveries, struc
 /* An index with no packs. result is any run's, for the settings that they share. The caller owns
  * it. */
 cJSON *index_new(const struct result *result);
+/* Gives it the top-level members of earlier, which may be NULL, that this version does not know. */
+void index_keep_unknown(cJSON *index, const cJSON *earlier);
 /* Adds a pack that is unscored. block may be NAN, and source NULL. */
 void index_add_item(cJSON *index, int uid, double block, const char *source);
 /* These take an item of its "packs". */

@@ -217,6 +217,16 @@ static bool is_unknown(const struct member *member, const cJSON *value)
     return true;
 }
 
+static bool has_row(const struct layout *layout, const char *key)
+{
+    EACH_MEMBER(member, layout)
+    {
+        if (streq(member->key, key))
+            return true;
+    }
+    return false;
+}
+
 cJSON *layout_write(const struct layout *layout, const void *record)
 {
     cJSON *map = json_object();
@@ -231,12 +241,21 @@ cJSON *layout_write(const struct layout *layout, const void *record)
     }
     /* Only a known key can be in the map already, and a stranger's file may have many others. */
     JSON_EACH(extra, AT(cJSON *, record, layout->extra_offset)) {
-        bool is_known = false;
-
-        EACH_MEMBER(member, layout)
-        is_known |= streq(member->key, extra->string);
-        (is_known ? json_set : json_add)(map, extra->string, json_copy(extra));
+        (has_row(layout, extra->string) ? json_set : json_add)(map, extra->string,
+                                                               json_copy(extra));
     }
+    return map;
+}
+
+cJSON *layout_copy_unknown(const struct layout *layout, const void *record)
+{
+    cJSON *map = json_object();
+
+    JSON_EACH(extra, AT(cJSON *, record, layout->extra_offset))
+        if (!has_row(layout, extra->string))
+            json_add(map, extra->string, json_copy(extra));
+    if (!json_first(map))
+        json_free(&map);
     return map;
 }
 

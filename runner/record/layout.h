@@ -58,5 +58,7 @@ void layout_init(const struct layout *layout, void *record);
 void layout_read(const struct layout *layout, void *record, cJSON *map, struct error *flaw);
 /* The caller owns the map. */
 cJSON *layout_write(const struct layout *layout, const void *record);
+/* The extra members that have no row, as a map that the caller owns; NULL if there is none. */
+cJSON *layout_copy_unknown(const struct layout *layout, const void *record);
 /* Frees what the members point to, and leaves them unknown. */
 void layout_clear(const struct layout *layout, void *record);

@@ -145,6 +145,11 @@ cJSON *result_pick(const struct result *result, const char *const *keys)
     return picked;
 }
 
+cJSON *result_copy_unknown(const struct result *result)
+{
+    return layout_copy_unknown(&layout, result);
+}
+
 void result_add_entry(struct result *result, struct entry *entry)
 {
     result->entries = array_grow(result->entries, result->entry_count, sizeof(struct entry *));

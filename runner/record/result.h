@@ -107,6 +107,9 @@ cJSON *result_to_json(const struct result *result);
  * "episodes" is never among them. */
 cJSON *result_pick(const struct result *result, const char *const *keys);
 
+/* Its top-level members that this version does not know, as a map that the caller owns; or NULL. */
+cJSON *result_copy_unknown(const struct result *result);
+
 /* Takes over entry. */
 void result_add_entry(struct result *result, struct entry *entry);
 /* Either may be NULL. */

@@ -238,6 +238,8 @@ cJSON *batch_execute(struct setup *setup, const struct pack_list *list, struct f
             json_set(batch.index, "error", failure_describe(failure));
     }
     json_free(&batch.deliveries);
+    for (size_t i = 0; i < batch.count; i++)
+        pack_run_free(&batch.runs[i]);
     free(batch.runs);
     return batch.index;
 }

@@ -59,7 +59,7 @@ static int check_same_list(const cJSON *index, const struct result *wanted, stru
     return identity_check_same_run(earlier, wanted, err);
 }
 
-cJSON *resume_list(const struct folder *folder, const cJSON *index, const struct pack_list *list,
+cJSON *resume_list(const struct folder *folder, cJSON *index, const struct pack_list *list,
                    struct error *err)
 {
     AUTO_JSON cJSON *earlier = read_index(folder, FOLDER_INDEX);
@@ -76,6 +76,7 @@ cJSON *resume_list(const struct folder *folder, const cJSON *index, const struct
     deliveries = cJSON_IsArray(json_get(backup, INDEX_DELIVERIES))
                      ? json_take(backup, INDEX_DELIVERIES)
                      : json_array();
+    index_keep_unknown(index, earlier ?: backup);
     deliveries_recover(deliveries, earlier ?: backup, list);
     return deliveries;
 }

@@ -51,6 +51,8 @@ static void read_folder(struct claim *claim)
     claim->identity = read_record(claim, FOLDER_IDENTITY);
     if (claim->result && !claim->result->lists_episodes)
         result_free(&claim->result);
+    if (claim->result)
+        claim->wanted->extra = result_copy_unknown(claim->result);
 }
 
 /* Widens *first and *last to take in each seed that has a folder. */
@@ -190,12 +192,15 @@ static int claim_or_fail(struct claim *claim, const char *canonical, struct erro
     return write_folder(claim, canonical, err) < 0 ? error_wrap(err, "%s", claim->path) : 0;
 }
 
-struct result *claim_folder(const struct pack_run *run, const char *canonical, struct error *err)
+struct result *claim_folder(struct pack_run *run, const char *canonical, struct error *err)
 {
     AUTO(claim_free)
     struct claim claim = { run, pack_run_path(run), .fd = -1, .wanted = pack_run_new_result(run) };
 
-    return claim_or_fail(&claim, canonical, err) < 0 ? NULL : TAKE_PTR(claim.result);
+    if (claim_or_fail(&claim, canonical, err) < 0)
+        return NULL;
+    run->unknown = TAKE_PTR(claim.wanted->extra);
+    return TAKE_PTR(claim.result);
 }
 
 long long claim_count_repeats(const struct pack_run *run)

@@ -7,6 +7,6 @@
 /* Checks what is there and mends what is damaged. A new or extended run gets a result with no
  * episodes, so that it can be killed at any moment. canonical is the pack's text, or NULL. Returns
  * what result.json now holds, which the caller owns. */
-struct result *claim_folder(const struct pack_run *run, const char *canonical, struct error *err);
+struct result *claim_folder(struct pack_run *run, const char *canonical, struct error *err);
 /* How many seeds, from the run's first, its folder has been used for. */
 long long claim_count_repeats(const struct pack_run *run);

@@ -60,6 +60,7 @@ struct result *pack_run_new_result(const struct pack_run *run)
     struct result *result = result_new(run->setup);
 
     result_set_pack(result, run->source, run->pack_hash);
+    result->extra = run->unknown ? json_copy(run->unknown) : NULL;
     return result;
 }
 
@@ -255,4 +256,5 @@ void pack_run_free(struct pack_run *run)
     for (size_t slot = 0; run->unwritten && slot < slot_count(run->setup); slot++)
         entry_free(&run->unwritten[slot]);
     free(TAKE_PTR(run->unwritten));
+    json_free(&run->unknown);
 }

@@ -34,6 +34,8 @@ struct pack_run {
     struct entry **unwritten; /* by slot: the entries that workers could not write; may be NULL */
     int faults_in_a_row;
     bool has_begun;
+    cJSON
+        *unknown; /* what an earlier result.json had that this version does not know; may be NULL */
 };
 
 size_t slot_count(const struct setup *setup);

@@ -73,9 +73,42 @@ START_TEST(an_episode_on_disk_is_not_dropped_whatever_the_records_say)
 }
 END_TEST
 
+static void add_first(const char *path, const char *members)
+{
+    edit_file(path, "{", format("{%s,", members));
+}
+
+START_TEST(keys_of_another_program_outlast_a_resume_but_mistyped_ones_do_not)
+{
+    struct provider provider = PROVIDER();
+    const char *result;
+
+    write_packs(1);
+    result = _i ? format("run/%s/result.json", hash_of("1.md")) : "run/result.json";
+    for (int repeats = 0; repeats < 4; repeats++) {
+        assert_exit(TRAJRUN("eval", _i ? "--packs=list" : "1.md", "--suite=suite", "-o", "run",
+                            "--resume", ON(provider), "--seed=0",
+                            format("--repeats=%d", repeats ?: 1)),
+                    0);
+        if (repeats == 0)
+            add_first(result, "\"note\": [1]");
+        if (repeats == 0 && _i)
+            add_first("run/packs.json", "\"note\": [2]");
+        if (repeats == 2)
+            add_first(result, "\"must_beat\": \"no map\"");
+        assert_json(json_get(read_json(result), "note"), "[1]");
+        if (_i)
+            assert_json(json_get(read_json("run/packs.json"), "note"), "[2]");
+    }
+    assert_lacks(read_text(result), "must_beat");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_killed_extension_replays_and_refuses_fewer_seeds, 0,
                         ARRAY_LEN(extensions));
     tcase_add_test(tests, an_episode_on_disk_is_not_dropped_whatever_the_records_say);
+    tcase_add_loop_test(tests, keys_of_another_program_outlast_a_resume_but_mistyped_ones_do_not, 0,
+                        2);
 }
