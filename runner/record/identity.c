@@ -60,6 +60,9 @@ int identity_check_same_config(const struct result *earlier, const struct result
     JSON_EACH(member, result->config)
         if (!cJSON_Compare(member, json_get(earlier->config, member->string), true))
             strlist_add(&changed, member->string);
+    JSON_EACH(member, earlier->config)
+        if (member->string && !json_get(result->config, member->string))
+            strlist_add(&changed, member->string);
     names = strlist_join(&changed, ", ");
     return error_set(err, "its config_digest differs (%s)", names);
 }

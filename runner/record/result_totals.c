@@ -259,7 +259,7 @@ struct interim result_interim(struct entry *const *entries, size_t count)
     for (size_t i = 0; i < count; i++) {
         interim.scored += entry_is_scored(entries[i]);
         interim.mean_quality += known_or(entry_quality(entries[i]), 0);
-        interim.spent_usd += known_or(entries[i]->usage.cost_usd, 0);
+        interim.spent_usd += episode_usage_counted_usd(&entries[i]->usage);
     }
     interim.mean_quality = interim.scored ? interim.mean_quality / (double)interim.scored : NAN;
     return interim;

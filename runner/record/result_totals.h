@@ -13,7 +13,7 @@ int result_check_evaluation(const struct result *result, struct error *err);
 struct interim {
     size_t scored;
     double mean_quality; /* of the scored episodes; NAN if there is none */
-    double spent_usd;    /* by all of them, as far as that is known */
+    double spent_usd;    /* by all of them, as --budget counts it */
 };
 
 struct interim result_interim(struct entry *const *entries, size_t count);

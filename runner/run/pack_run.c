@@ -150,6 +150,17 @@ void pack_run_play(const struct pack_run *run, size_t slot, struct worker_status
                     !run->parent->is_scratch, worker_status);
 }
 
+/* For an episode that no worker finished this time. Its logs may show that it was paid for. */
+static struct entry *unfinished_entry(const struct pack_run *run, size_t slot,
+                                      const struct ending *ending)
+{
+    AUTO_FREE char *path = episode_path(run, slot);
+    struct entry *entry = entry_new(prepared_of(run, slot), slot_seed(run->setup, slot), ending);
+
+    entry->usage.counted_usd = positive_or(attempt_cost_usd(run->parent->fd, path), NAN);
+    return entry;
+}
+
 struct entry *pack_run_collect(struct pack_run *run, size_t slot, const struct ending *worker)
 {
     struct entry *entry = read_entry(run, slot);
@@ -163,7 +174,7 @@ struct entry *pack_run_collect(struct pack_run *run, size_t slot, const struct e
     if (!entry || (ending.end && !entry_is_scored(entry))) {
         ending_set(&ending, END_INTERNAL, "the worker wrote no " ENTRY_FILE);
         entry_free(&entry);
-        entry = entry_new(prepared_of(run, slot), slot_seed(run->setup, slot), &ending);
+        entry = unfinished_entry(run, slot, &ending);
         run->unwritten = run->unwritten ?: xcalloc(slot_count(run->setup), sizeof(struct entry *));
         run->unwritten[slot] = entry_copy(entry);
     }
@@ -201,7 +212,7 @@ static struct entry *final_entry(const struct pack_run *run, size_t slot, const 
     ending_merge(&ending, &prepared_of(run, slot)->control_fault);
     ending_merge(&ending, halt);
     ending_set(&ending, END_ABORTED, "the run was interrupted");
-    return entry_new(prepared_of(run, slot), slot_seed(run->setup, slot), &ending);
+    return unfinished_entry(run, slot, &ending);
 }
 
 static void add_entries(const struct pack_run *run, const struct ending *halt,

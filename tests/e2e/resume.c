@@ -323,6 +323,34 @@ START_TEST(an_agent_that_exits_cleanly_as_its_job_is_cancelled_is_not_scored)
 }
 END_TEST
 
+START_TEST(resume_names_a_setting_that_was_dropped)
+{
+    write_workplace("door");
+    assert_exit(EVAL("--model", "reference", "--no-guards"), 0);
+    assert_contains(EVAL("--model", "reference", "--resume").err, "config_digest differs (guards)");
+}
+END_TEST
+
+START_TEST(what_an_episode_cost_is_reported_though_it_is_not_started_again)
+{
+    struct provider provider =
+        PROVIDER(.script = "[" READ_IT ", {'say': '" DOOR_CODE "'}]", .cost_usd = 1,
+                 .trigger = "tool_call_id", .trigger_fault = FAULT_SILENCE);
+    struct invocation run;
+
+    write_workplace("door");
+    run = trajrun_start(eval_args(ARGS(ON(provider), "--repeats=2", "-j2")));
+    await_text("run/episodes/door/0/model_calls.jsonl", "\"turn\"");
+    await_text("run/episodes/door/1/model_calls.jsonl", "\"turn\"");
+    kill(run.pid, stops[_i]);
+    trajrun_finish(run);
+    run = EVAL(ON(provider), "--repeats=2", "-j1", "--budget=2", "--resume");
+    assert_exit(run, 3);
+    assert_contains(run.out, "It has spent $2.0");
+    assert_json(result_at("episodes.1.usage.counted_usd"), "1");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, an_agent_that_exits_cleanly_as_its_job_is_cancelled_is_not_scored, 0,
@@ -343,4 +371,7 @@ void add_tests(TCase *tests)
         tcase_add_loop_test(tests, a_full_disk_is_exit_3_with_the_finished_episodes_intact, 0, 8);
         tcase_add_test(tests, a_cache_that_fills_under_a_modest_agent_is_not_its_fault);
     }
+    tcase_add_test(tests, resume_names_a_setting_that_was_dropped);
+    tcase_add_loop_test(tests, what_an_episode_cost_is_reported_though_it_is_not_started_again, 0,
+                        ARRAY_LEN(stops));
 }
