@@ -231,6 +231,9 @@ static int play_batch(void *owner, struct play *plays, size_t count)
     for (size_t i = 0; i < count; i++)
         if (is_new[i] && !read_outcome(arena, &plays[i]))
             return fail(arena, ending);
+    /* An entry that could not be synced can be read, but is no score. */
+    if (batch.fault.end)
+        return fail(arena, ending);
     arena->has_played_slice = arena->options->shard.count && !is_whole;
     return arena->has_played_slice ? -1 : 0;
 }

@@ -184,6 +184,20 @@ START_TEST(an_image_is_synced_before_it_enters_the_store)
 }
 END_TEST
 
+/* Each process's first sync of these folders works. For a worker, the second follows the entry. */
+START_TEST(a_race_stops_at_an_entry_that_cannot_be_synced)
+{
+    write_packs(2);
+    ck_assert_str_eq(
+        shell("ASAN_OPTIONS=detect_leaks=0 strace -f -qq -o trace -e trace=fsync "
+              "-e inject=fsync:error=EIO:when=2+ -P $PWD/race/1/episodes/door/0 "
+              "-P $PWD/race/1/episodes/door/1 '" BUILD_DIR "/trajrun' race 1.md 2.md --suite suite "
+              "--model reference --agent-cmd true --seed 0 -o race > out 2> err || echo $?"),
+        "3\n");
+    assert_contains(read_text("err"), "Input/output error");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_run_is_synced_before_it_is_reported);
@@ -191,4 +205,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_merge_is_synced_before_it_is_reported, 0, 2);
     tcase_add_test(tests, a_run_that_is_thrown_away_is_not_synced);
     tcase_add_test(tests, an_image_is_synced_before_it_enters_the_store);
+    tcase_add_test(tests, a_race_stops_at_an_entry_that_cannot_be_synced);
 }
