@@ -5,6 +5,8 @@
 #include "sandbox/cache.h"
 
 #include <math.h>
+#include <sys/resource.h>
+#include <sys/time.h>
 
 /* A mean stands for at most this many episodes, so that it follows a change of price or of skill.
  */
@@ -20,7 +22,7 @@ static char *history_path(const struct setup *setup)
     return dir ? path_join(dir, hash_bytes(key, strlen(key)).hex) : NULL;
 }
 
-/* {SCENARIO: {episodes, usd, seconds}}, which the caller owns. */
+/* {SCENARIO: {episodes, usd, seconds, cpu_seconds}}, which the caller owns. */
 static cJSON *read_history(const char *path)
 {
     AUTO_JSON cJSON *history =
@@ -29,9 +31,9 @@ static cJSON *read_history(const char *path)
     return cJSON_IsObject(history) ? TAKE_PTR(history) : json_object();
 }
 
-static double likely_at_once(const struct setup *setup)
+static double likely_at_once(const struct setup *setup, size_t scenario)
 {
-    struct demand demand = prepared_demand(setup->prepared_scenarios);
+    struct demand demand = prepared_demand(&setup->prepared_scenarios[scenario]);
 
     if (setup->jobs)
         return (double)setup->jobs;
@@ -44,6 +46,7 @@ struct forecast forecast_of(const struct setup *setup, const size_t *counts)
     AUTO_FREE char *path = history_path(setup);
     AUTO_JSON cJSON *history = read_history(path);
     struct forecast forecast = { 0 };
+    double cpu_seconds = 0;
     double longest = 0;
     double scale;
 
@@ -55,14 +58,16 @@ struct forecast forecast_of(const struct setup *setup, const size_t *counts)
             continue;
         forecast.known += counts[i];
         forecast.usd += (double)counts[i] * json_get_number(means, "usd", NAN);
-        forecast.seconds += (double)counts[i] * json_get_number(means, "seconds", 0);
+        forecast.seconds +=
+            (double)counts[i] * json_get_number(means, "seconds", 0) / likely_at_once(setup, i);
+        cpu_seconds += (double)counts[i] * json_get_number(means, "cpu_seconds", 0);
         longest = fmax(longest, json_get_number(means, "seconds", 0));
     }
     if (!forecast.known)
         return (struct forecast){ forecast.episodes, 0, NAN, NAN };
     scale = (double)forecast.episodes / (double)forecast.known;
     forecast.usd *= scale;
-    forecast.seconds = fmax(longest, forecast.seconds * scale / likely_at_once(setup));
+    forecast.seconds = fmax(longest, scale * fmax(forecast.seconds, cpu_seconds / machine_cpus()));
     return forecast;
 }
 
@@ -95,7 +100,7 @@ char *forecast_describe(struct forecast forecast)
     return buf_take(&out);
 }
 
-/* more is {episodes, usd, seconds} too. */
+/* more is like a scenario's item of the history. */
 static void blend(cJSON *history, const char *scenario, const cJSON *more, double most_kept)
 {
     const cJSON *old = json_get(history, scenario);
@@ -104,7 +109,8 @@ static void blend(cJSON *history, const char *scenario, const cJSON *more, doubl
     cJSON *means = json_object();
 
     json_add(means, "episodes", json_number(before + added));
-    for (const char *const *key = (const char *[]){ "usd", "seconds", NULL }; *key; key++) {
+    for (const char *const *key = (const char *[]){ "usd", "seconds", "cpu_seconds", NULL }; *key;
+         key++) {
         double new = json_get_number(more, *key, NAN);
 
         json_add(means, *key,
@@ -114,28 +120,63 @@ static void blend(cJSON *history, const char *scenario, const cJSON *more, doubl
     json_set(history, scenario, means);
 }
 
+struct machine_time forecast_time_since(struct machine_time before)
+{
+    struct rusage usage = { 0 };
+    struct timeval used;
+    cpu_set_t cpus = { 0 };
+
+    getrusage(RUSAGE_CHILDREN, &usage);
+    timeradd(&usage.ru_utime, &usage.ru_stime, &used);
+    sched_getaffinity(0, sizeof(cpus), &cpus);
+    return (struct machine_time){ monotonic_seconds() - before.wall,
+                                  (double)used.tv_sec + (double)used.tv_usec / 1e6 - before.own_cpu,
+                                  machine_idle_seconds(&cpus) - before.idle_cpu };
+}
+
 /* A resumed episode's time leaves out its earlier attempts. */
-void forecast_note(cJSON **seen, const struct entry *entry)
+void forecast_note(struct forecast_notes *notes, const struct entry *entry)
 {
     AUTO_JSON cJSON *one = json_object();
 
+    notes->seconds += fmax(entry->seconds, 0);
     if (!entry_is_scored(entry) || entry->attempts > 1)
         return;
     json_add(one, "usd", json_number(entry->usage.cost_usd));
     json_add(one, "seconds", json_number(entry->seconds));
-    *seen = *seen ?: json_object();
-    blend(*seen, entry->scenario, one, INFINITY);
+    notes->means = notes->means ?: json_object();
+    blend(notes->means, entry->scenario, one, INFINITY);
 }
 
-void forecast_save(const struct setup *setup, cJSON **seen)
+/* Episodes that kept the CPUs full spent their time waiting for each other, which says nothing of
+ * a run with more or fewer at once. Each is then taken to need its share of the CPUs, and no more.
+ */
+static void share_out_cpus(cJSON *means, double all_seconds, struct machine_time taken)
 {
-    AUTO_JSON cJSON *taken = TAKE_PTR(*seen);
-    AUTO_FREE char *path = taken ? history_path(setup) : NULL;
+    double capacity = taken.wall * machine_cpus();
+    bool were_full = taken.own_cpu > capacity / 10 &&
+                     fmin(taken.idle_cpu, capacity - taken.own_cpu) < capacity / 4;
+    double seconds = json_get_number(means, "seconds", 0);
+    double share = seconds / positive_or(all_seconds, INFINITY);
+
+    json_set(means, "cpu_seconds",
+             json_number(were_full ? fmin(seconds, share * capacity) : share * taken.own_cpu));
+    if (were_full)
+        json_set(means, "seconds", json_copy(json_get(means, "cpu_seconds")));
+}
+
+void forecast_save(const struct setup *setup, struct forecast_notes *notes,
+                   struct machine_time taken)
+{
+    AUTO_JSON cJSON *seen = TAKE_PTR(notes->means);
+    AUTO_FREE char *path = seen ? history_path(setup) : NULL;
     AUTO_JSON cJSON *history = read_history(path);
 
     if (!path)
         return;
-    JSON_EACH(means, taken)
+    JSON_EACH(means, seen) {
+        share_out_cpus(means, notes->seconds, taken);
         blend(history, means->string, means, MEMORY);
+    }
     json_write_file(AT_FDCWD, path, history, &(struct error){ 0 });
 }

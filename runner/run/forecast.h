@@ -21,7 +21,21 @@ struct forecast forecast_spread(const struct setup *setup, size_t episodes);
 /* As a phrase, which the caller frees. */
 char *forecast_describe(struct forecast forecast);
 
-/* Adds a scored episode to *seen, which starts as NULL and which forecast_save() takes over. */
-void forecast_note(cJSON **seen, const struct entry *entry);
-/* Losing them is no error. */
-void forecast_save(const struct setup *setup, cJSON **seen);
+/* Clocks, in seconds: a reading of them, or what has passed between two. */
+struct machine_time {
+    double wall;
+    double own_cpu; /* of the workers that have ended, with their jails */
+    double idle_cpu;
+};
+
+/* What a run's episodes took. Start one as { 0 }, and end it with forecast_save(). */
+struct forecast_notes {
+    cJSON *means;   /* of the scored ones */
+    double seconds; /* of all */
+};
+
+struct machine_time forecast_time_since(struct machine_time before);
+void forecast_note(struct forecast_notes *notes, const struct entry *entry);
+/* taken is what passed while they ran. Losing the notes is no error. */
+void forecast_save(const struct setup *setup, struct forecast_notes *notes,
+                   struct machine_time taken);

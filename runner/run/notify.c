@@ -1,7 +1,6 @@
 #include "runner/run/notify.h"
 
 #include "runner/run/events.h"
-#include "runner/run/forecast.h"
 #include "runner/run/metrics.h"
 #include "runner/run/progress.h"
 
@@ -61,6 +60,8 @@ static void send_episode_event(const struct pack_run *run, const char *name, siz
 void notify_episode_started(struct notifier *notifier, struct pack_run *run, size_t slot)
 {
     notify_run_started(notifier, run);
+    if (notifier->began.wall <= 0)
+        notifier->began = forecast_time_since((struct machine_time){ 0 });
     run->states[slot] = SLOT_RUNNING;
     metrics_episode_started(notifier->setup->metrics);
     send_episode_event(run, "episode_started", slot, NULL);
@@ -88,7 +89,7 @@ void notify_episode_done(struct notifier *notifier, const struct pack_run *run, 
 {
     progress_episode_ended(notifier->progress, slot_scenario(notifier->setup, slot),
                            pack_run_is_alone(run) ? NULL : run->pack_hash, entry);
-    forecast_note(&notifier->seen, entry);
+    forecast_note(&notifier->notes, entry);
     metrics_episode_done(notifier->setup->metrics, entry);
     send_episode_event(run, "episode_done", slot, entry);
 }
@@ -108,7 +109,7 @@ void notify_flush(struct notifier *notifier)
 void notify_close(struct notifier *notifier)
 {
     progress_free(TAKE_PTR(notifier->progress));
-    forecast_save(notifier->setup, &notifier->seen);
+    forecast_save(notifier->setup, &notifier->notes, forecast_time_since(notifier->began));
 }
 
 void notify_run_done(struct notifier *notifier, struct pack_run *run, const struct result *result)

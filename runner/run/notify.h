@@ -2,12 +2,14 @@
  * forecasts of later runs. */
 #pragma once
 
+#include "runner/run/forecast.h"
 #include "runner/run/pack_run.h"
 
 struct notifier {
     const struct setup *setup;
     struct progress *progress;
-    cJSON *seen; /* for forecast.h */
+    struct forecast_notes notes;
+    struct machine_time began; /* as the first episode started */
 };
 
 struct notifier notify_open(const struct setup *setup);
