@@ -93,14 +93,22 @@ static int compile_field(struct check *check, const struct rubric_names *names,
     return field->pattern ? 0 : -1;
 }
 
+/* The size of the "1. " or "1) " that the line starts with, or 0. */
+static size_t numbering_size(const char *line)
+{
+    size_t digits = strspn(line, "0123456789");
+
+    return digits && (starts_with(line + digits, ". ") || starts_with(line + digits, ") "))
+               ? digits + 2
+               : 0;
+}
+
 /* Past the marks of a quotation, a heading, a list or a table. */
 static const char *skip_marks(const char *line)
 {
     for (const char *before = NULL; line != before;) {
-        size_t digits = strspn(before = line, "0123456789");
-
-        if (digits && line[digits] && strchr(".)", line[digits]) && line[digits + 1] == ' ')
-            line += digits + 1;
+        before = line;
+        line += numbering_size(line);
         line += starts_with(line, "•") ? strlen("•") : strspn(line, " >#|+");
         line += starts_with(line, "- ") ? 2 : 0;
     }
@@ -122,10 +130,11 @@ static const char *after_label(const char *line, const char *label)
                                      : NULL;
 }
 
-static bool is_bullet(const char *line)
+static bool is_item(const char *line)
 {
     line += strspn(line, " \t");
-    return starts_with(line, "- ") || starts_with(line, "* ") || starts_with(line, "•");
+    return (*line && strchr("-*+", *line) && line[1] == ' ') || starts_with(line, "•") ||
+           numbering_size(line);
 }
 
 static const char *next_line(const char *line)
@@ -142,7 +151,15 @@ static char *fold_line(const char *line)
     return normal_form_fold(own);
 }
 
-/* A label that stands alone has its value below: one line, or a list. The caller frees it. */
+static const char *skip_blank_lines(const char *line)
+{
+    while (line[strspn(line, " \t\r")] == '\n')
+        line = next_line(line);
+    return line;
+}
+
+/* A label that stands alone has its value below: one line, or a list, which ends at an item with a
+ * label of its own. The caller frees it. */
 static char *read_value(const char *rest, const char *below)
 {
     struct buf value = { 0 };
@@ -150,14 +167,14 @@ static char *read_value(const char *rest, const char *below)
     buf_add(&value, rest, strlen(rest) - ends_with(rest, "|"));
     if (!text_is_blank(buf_string(&value)))
         return buf_take(&value);
-    below += strspn(below, "\r\n");
-    for (bool is_first = true; *below && (is_first || is_bullet(below)); is_first = false) {
+    below = skip_blank_lines(below);
+    for (bool is_first = true; *below && (is_first || is_item(below)); is_first = false) {
         AUTO_FREE char *line = fold_line(below);
 
-        if (!is_first && strstr(line, ": "))
+        if (!is_first && (strstr(line, ": ") || ends_with(line, ":")))
             break;
         buf_printf(&value, "%s%s", is_first ? "" : ", ", skip_marks(line));
-        below = next_line(below);
+        below = is_item(below) ? skip_blank_lines(next_line(below)) : next_line(below);
     }
     return buf_take(&value);
 }
@@ -207,30 +224,39 @@ static size_t find_labelled(const struct field *field, const char *answer, struc
     return count;
 }
 
-/* Of a value, or of a set's first member: 9 for each run of digits, and a for each of letters. NULL
- * for what is no value of the field's kind. The caller frees it. */
-static char *shape_of(const struct field *field, const char *value)
+/* Adds the shape of a value, or of each member of a set: 9 for each run of digits, and a for each
+ * of letters. Adds nothing for what is no value of the field's kind. */
+static void list_shapes(const struct field *field, const char *value, struct strlist *shapes)
 {
     AUTO_FREE char *normal = normal_form_of(&field->form, value);
-    struct buf shape = { 0 };
+    const char *separator = streq(field->form.kind, "set") ? "," : "";
 
-    for (const char *at = normal; at && *at && *at != ','; at++) {
-        const char *mark = isdigit((unsigned char)*at) ? "9" : *at == ' ' ? " " : "a";
+    for (char *rest = normal, *member; (member = strsep(&rest, separator));) {
+        struct buf shape = { 0 };
 
-        buf_add_string(&shape, ends_with(buf_string(&shape), mark) ? "" : mark);
+        for (const char *at = member + (*member == ' '); *at && *at != ','; at++) {
+            const char *mark = isdigit((unsigned char)*at) ? "9" : *at == ' ' ? " " : "a";
+
+            buf_add_string(&shape, ends_with(buf_string(&shape), mark) ? "" : mark);
+        }
+        strlist_adopt(shapes, buf_take(&shape));
     }
-    return normal ? buf_take(&shape) : NULL;
 }
 
 /* A label may also head some words further up, as in "Fix: in review". */
 static bool is_prose(const struct field *field, const char *value, const char *last)
 {
-    AUTO_FREE char *shape = shape_of(field, value);
-    AUTO_FREE char *wanted = shape_of(field, last);
+    const char *kind = field->form.kind;
+    bool takes_words = streq(kind, "text") || streq(kind, "name") || streq(kind, "set");
+    AUTO_STRLIST struct strlist shapes = { 0 };
+    AUTO_STRLIST struct strlist wanted = { 0 };
 
-    return !shape || ((streq(field->form.kind, "text") || streq(field->form.kind, "name") ||
-                       streq(field->form.kind, "set")) &&
-                      !streq(shape, wanted));
+    list_shapes(field, value, &shapes);
+    list_shapes(field, last, &wanted);
+    for (size_t i = 0; takes_words && i < shapes.count; i++)
+        if (!strlist_has(&wanted, shapes.items[i]))
+            return true;
+    return !shapes.count;
 }
 
 /* The last line with the label must be right, and so must any other that gives a value. */

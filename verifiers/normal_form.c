@@ -81,10 +81,13 @@ static void tidy(const struct normal_form *form, char *text)
     cut_pair(text, "<", ">");
     cut_pair(text, "[", "]");
     cut_end(text, ".");
-    for (size_t i = 0; i < form->ignored.count; i++)
-        if (!cut_start(text, form->ignored.items[i]))
-            cut_end(text, form->ignored.items[i]);
-    cut_start(text, "#");
+    for (bool has_cut = true; has_cut;) {
+        has_cut = false;
+        for (size_t i = 0; i < form->ignored.count; i++)
+            has_cut |=
+                cut_start(text, form->ignored.items[i]) || cut_end(text, form->ignored.items[i]);
+        has_cut |= cut_start(text, "#");
+    }
 }
 
 static char *as_text(const struct normal_form *form, char *text)

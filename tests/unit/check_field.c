@@ -37,6 +37,7 @@ static const struct {
       "101, 205|205 and 101|OPS-205; OPS-101|[101, 205]|#101, #205|OPS‑101 & OPS‑205",
       "101|101, 205, 300|101 or 205|none|101, not 205" },
     { "as: set, equals: none", "none|None.|-", "101|none, 101" },
+    { "equals: 12, ignore: [SO-, order]", "order SO-12|Order #SO-12|SO-12 order", "order|SO-SO" },
     { "equals: [red, crimson]", "Red|crimson", "red or blue|dark red" },
     { "pattern: 'r\\d+'", "r12|R7", "r12 r13|xr12" },
 };
@@ -60,6 +61,9 @@ static const char *const fair_layouts[] = {
     "> ## Due by: %s",
     "| Due by | %s |",
     "Due by:\n%s\nB: 1",
+    "- Due by:\n  %s\n- B:\n  1",
+    "1. Due by:\n   %s\n2. B: 1",
+    "Due by:\n%s\n\n- A last remark",
     "Due by — %s",
     "```\nDue by: %s\n```",
     "Due\u00a0by：%s",
@@ -79,6 +83,9 @@ static const char *const false_layouts[] = {
     "Due by then: %s",
     "~~Due by: %s~~",
     "Due by:\n- %s\n- 1",
+    "Due by:\n1. %s\n2. 1",
+    "Due by:\n+ %s\n+ 1",
+    "Due by:\n- %s\n\n- 1",
     "Due by: %s?",
     "| Due by | %s | 1 |",
 };
@@ -148,6 +155,36 @@ START_TEST(a_sentence_that_the_label_heads_is_no_second_value)
 }
 END_TEST
 
+START_TEST(a_sentence_that_names_members_is_no_second_set)
+{
+    static const char field[] = "as: set, equals: 'Arvo, Bexley'";
+
+    ck_assert(accepts(field, "Due by: Arvo and Bexley, but not Galt.\nDue by: Arvo, Bexley"));
+    ck_assert(!accepts(field, "Due by: Arvo, Bexley and Galt.\nDue by: Arvo, Bexley"));
+    ck_assert(accepts("as: set, equals: '1, 5'", "Due by: 1, 5 (waiting)\nDue by: 5, 1"));
+    ck_assert(!accepts("as: set, equals: 'Al Bo, Cy'", "Due by: Di, Ed Fox\nDue by: Al Bo, Cy"));
+    ck_assert(!accepts("as: set, equals: 'Al Bo, Cy'", "Due by: Di\nDue by: Al Bo, Cy"));
+}
+END_TEST
+
+static const char *const lists[] = {
+    "- 1\n- 5",
+    "1. 1\n2. 5",
+    "1) 1\n2) 5",
+    "+ 1\n+ 5",
+    "\n* 1\n\n* 5\n\nThat is all.",
+    "  - 1\r\n\r\n  - 5\r\n",
+};
+
+START_TEST(a_list_below_the_label_is_read_to_its_end)
+{
+    const char *answer = format("Due by:\n%s", lists[_i]);
+
+    ck_assert(accepts("as: set, equals: '1, 5'", answer));
+    ck_assert(!accepts("as: set, equals: '1'", answer));
+}
+END_TEST
+
 static const char *const bad_checks[][2] = {
     { "type: answer_field, label: A", "either \"equals\" or \"pattern\"" },
     { "type: answer_field, label: 'A:', equals: 1", "\"label\" must be some words" },
@@ -175,5 +212,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, layout_never_makes_a_right_value_wrong_or_a_false_claim_right, 0,
                         10);
     tcase_add_test(tests, a_sentence_that_the_label_heads_is_no_second_value);
+    tcase_add_test(tests, a_sentence_that_names_members_is_no_second_set);
+    tcase_add_loop_test(tests, a_list_below_the_label_is_read_to_its_end, 0, ARRAY_LEN(lists));
     tcase_add_loop_test(tests, a_slip_in_a_check_is_named, 0, ARRAY_LEN(bad_checks));
 }
