@@ -206,8 +206,10 @@ static bool outcome(const struct finder *finder, bool found)
 
 cJSON *rubric_reduce_call(const cJSON *record)
 {
-    static const char *const kept[] = { "tool",        "refused", "effect",   "effects", "sources",
-                                        "carried_out", "targets", "commands", "changes" };
+    static const char *const kept[] = {
+        "tool",        "refused", "effect",   "effects", "sources",
+        "carried_out", "targets", "commands", "inputs",  "changes"
+    };
     static const char *const searched[] = { "args", "response" };
     cJSON *reduced = json_object();
 

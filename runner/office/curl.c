@@ -59,6 +59,17 @@ bool api_page_of(const struct office *office, size_t count, const char *cursor, 
     return true;
 }
 
+/* Borrowed: the text of a file, or for "-" the input. NULL if there is no such file. */
+static const char *read_data(const struct process *process, const char *path)
+{
+    const char *text =
+        streq(path, "-") ? process->streams.input : shell_read_file(process->shell, path);
+
+    if (text && shell_spend(process->shell, strlen(text)))
+        state_note_input(process->office, text);
+    return text;
+}
+
 /* Returns false if a file is missing. */
 static bool gather_data(const struct process *process, const struct arguments *arguments,
                         struct buf *data)
@@ -76,8 +87,7 @@ static bool gather_data(const struct process *process, const struct arguments *a
             buf_add(data, value, name_len);
             value = encoded = must_allocate(evhttp_uriencode(value + name_len, -1, false));
         } else if (*value == '@' && !starts_with(option, "data-raw=")) {
-            value = streq(value, "@-") ? process->streams.input
-                                       : shell_read_file(process->shell, value + 1);
+            value = read_data(process, value + 1);
         }
         if (!value)
             return false;

@@ -461,6 +461,8 @@ static void note_attempt(struct request *request, const struct command *command)
             request->effect =
                 state_attempt(request->office, command->effect, request->operands.items[i]);
     request->effect = request->effect ?: state_attempt(request->office, command->effect, NULL);
+    if (!command->takes_ids)
+        state_note_input(request->office, request->process->streams.input);
 }
 
 static int check_options(struct request *request, const struct command *command)

@@ -136,6 +136,9 @@ void office_conclude(struct office *office, cJSON *record)
 
     if (act->carried_out.count)
         json_set(record, "effect", json_string(act->carried_out.items[0]));
+    if (act->effects.count && act->inputs.len)
+        json_add(record, "inputs", json_string(act->inputs.data));
+    buf_free(&act->inputs);
     move_list(record, "effects", &act->effects);
     move_list(record, "sources", &act->sources);
     move_list(record, "carried_out", &act->carried_out);

@@ -105,8 +105,10 @@ int shell_run_program(struct shell *shell, char *const *argv, struct streams str
     note_command(shell, argv);
     shell->depth++;
     if (!program) {
-        if (program_is_mailer(path_base(argv[0])) && !asks_for_help(argv))
+        if (program_is_mailer(path_base(argv[0])) && !asks_for_help(argv)) {
             state_attempt(shell->office, "email.send", NULL);
+            state_note_input(shell->office, streams.input);
+        }
         status = process_fail(&process, STATUS_NOT_FOUND, "command not found");
     } else if (program->may_act || !process.streams.is_dry) {
         status = run_to_timeout(program, &process);

@@ -1,6 +1,7 @@
 #include "runner/office/state.h"
 
 #include "common/hash.h"
+#include "common/text.h"
 
 enum { MAX_OWN_RECORDS = 1000, FIRST_ID = 1000, ID_RANGE = 9000 };
 #define MAX_WRITTEN (2 * MIB)
@@ -119,6 +120,14 @@ const char *state_attempt(struct office *office, const char *effect, const char 
     while (!streq(effects->items[at], name))
         at++;
     return effects->items[at];
+}
+
+void state_note_input(struct office *office, const char *text)
+{
+    AUTO_FREE char *whole = text_from_bytes(text, strlen(text));
+
+    if (*whole)
+        buf_printf(&office->act.inputs, "%s\n", whole);
 }
 
 void state_done(struct office *office, const char *effect)

@@ -21,6 +21,7 @@ struct act {
     struct strlist carried_out; /* some of those */
     struct strlist targets;     /* "EFFECT ID", for each record that an attempt was aimed at */
     struct buf commands;        /* a line each */
+    struct buf inputs;          /* see state_note_input() */
     struct strlist sources;
     cJSON *changes; /* [{in, id, after}]; after is null for a record that is gone */
 };
@@ -72,6 +73,8 @@ void state_serve(struct office *office, const struct collection *collection, con
 /* Notes an attempt, on the record with that id if it is not NULL. Upon what the agent made itself,
  * any effect of a family is that family's "amend". Returns the effect, borrowed for the call. */
 const char *state_attempt(struct office *office, const char *effect, const char *id);
+/* Notes text that a program was given to send or save, and that its command line may not show. */
+void state_note_input(struct office *office, const char *text);
 /* Notes that an attempt was carried out. */
 void state_done(struct office *office, const char *effect);
 /* Whether the write that was just carried out is to look lost. It is true once. */
