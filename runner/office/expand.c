@@ -3,7 +3,9 @@
 #include "runner/office/arithmetic.h"
 #include "runner/office/syntax.h"
 
-enum { COST_OF_FIELD = 64 };
+#include <sys/param.h>
+
+enum { COST_OF_FIELD = 64, MAX_QUOTED = 100 };
 
 struct expansion {
     struct shell *shell;
@@ -51,11 +53,42 @@ static void substitute(struct expansion *e, const char *start, const char *end, 
     struct streams streams = e->streams;
 
     streams.out = &out;
-    shell_run_apart(e->shell, script, streams);
+    e->shell->substitution_status = shell_run_apart(e->shell, script, streams);
     while (out.len && out.data[out.len - 1] == '\n')
         buf_truncate(&out, out.len - 1);
     add_value(e, buf_string(&out), is_quoted);
     e->at = end + (*end != '\0');
+}
+
+/* The rest of the script is dry, so that nothing acts on a value that was guessed. */
+static void refuse(struct expansion *e, const char *written, const char *end, const char *known)
+{
+    if (e->streams.is_dry)
+        return;
+    buf_printf(e->streams.err, "sh: %.*s: only %s are known\n", (int)MIN(end - written, MAX_QUOTED),
+               written, known);
+    e->shell->has_stopped = true;
+    e->shell->status = 1;
+}
+
+/* Expands a part of the word by itself. The caller frees the result. */
+static char *expand_part(struct expansion *e, const char *start, const char *end, bool is_quoted)
+{
+    AUTO_FREE char *written = xstrndup(start, (size_t)(end - start));
+    char *text = ++e->shell->depth < SYNTAX_MAX_DEPTH
+                     ? (is_quoted ? expand_document : expand_whole)(e->shell, written, e->streams)
+                     : xstrdup("");
+
+    e->shell->depth--;
+    return text;
+}
+
+/* For text after "${": where its "}" is, or else its end. */
+static const char *skip_braces(const char *text)
+{
+    for (int depth = 1; *text && (depth += starts_with(text, "${") - (*text == '}')) > 0;)
+        text++;
+    return text;
 }
 
 static void add_variable(struct expansion *e, bool is_quoted)
@@ -64,39 +97,33 @@ static void add_variable(struct expansion *e, bool is_quoted)
     const char *start = e->at + 1 + has_braces;
     size_t len = syntax_name_length(start) ?: *start && strchr("?0123456789", *start);
     AUTO_FREE char *name = xstrndup(start, len);
-    const char *end = has_braces ? strchrnul(start, '}') : start + len;
+    const char *end = has_braces ? skip_braces(start) : start + len;
     const char *value = strlist_get_variable(&e->shell->variables, name) ?: "";
+    bool has_default = has_braces && starts_with(start + len, ":-");
+    AUTO_FREE char *otherwise =
+        has_default && !*value ? expand_part(e, start + len + 2, end, is_quoted) : NULL;
 
     if (!len && !has_braces)
         buf_add_char(&e->field, '$');
+    else if (!len || (end > start + len && !has_default))
+        refuse(e, e->at, end + (*end != '\0'), "${NAME} and ${NAME:-TEXT}");
     else if (streq(name, "?"))
         buf_printf(&e->field, "%d", e->shell->status);
-    else if (!*value && has_braces && starts_with(start + len, ":-"))
-        buf_add(&e->field, start + len + 2, (size_t)(end - start) - len - 2);
     else
-        add_value(e, value, is_quoted);
+        add_value(e, otherwise ?: value, is_quoted);
     e->at = end + (has_braces && *end);
 }
 
 static void add_arithmetic(struct expansion *e, const char *end)
 {
-    AUTO_FREE char *written = xstrndup(e->at + 3, (size_t)(end - e->at) - 3);
-    AUTO_FREE char *text = NULL;
+    AUTO_FREE char *text = expand_part(e, e->at + 3, end, true);
     long long value;
 
-    text = ++e->shell->depth < SYNTAX_MAX_DEPTH ? expand_document(e->shell, written, e->streams)
-                                                : xstrdup("");
-    e->shell->depth--;
-    e->at = end + 2;
-    if (arithmetic_evaluate(text, &e->shell->variables, &value)) {
+    if (arithmetic_evaluate(text, &e->shell->variables, &value))
         buf_printf(&e->field, "%lld", value);
-    } else if (!e->streams.is_dry) {
-        buf_printf(e->streams.err,
-                   "sh: $((%.100s)): only whole numbers, + - * / %% and brackets are known\n",
-                   text);
-        e->shell->has_stopped = true;
-        e->shell->status = 1;
-    }
+    else
+        refuse(e, e->at, end + 2, "whole numbers, + - * / % and brackets");
+    e->at = end + 2;
 }
 
 /* One character, escape, variable or substitution. escapable is NULL where all can be escaped. */

@@ -129,6 +129,8 @@ static int run_test(struct process *process)
         return !count || !*words[0];
     if (count == 2 && (streq(words[0], "-z") || streq(words[0], "-n")))
         return streq(words[0], "-z") != !*words[1];
+    if (count == 3 && streq(process->argv[0], "[[") && strchr(words[2], '*'))
+        return process_fail(process, 2, "it takes no pattern here; use grep");
     if (count == 3 && (streq(words[1], "=") || streq(words[1], "==") || streq(words[1], "-eq")))
         return !streq(words[0], words[2]);
     if (count == 3 && (streq(words[1], "!=") || streq(words[1], "-ne")))
@@ -158,18 +160,27 @@ static int run_wrapper(struct process *process)
     return *command ? shell_run_program(process->shell, command, process->streams) : 0;
 }
 
+/* mark may be NULL. The caller frees the result. */
+static char *replace_marks(struct shell *shell, const char *word, const char *mark,
+                           const char *item)
+{
+    struct buf out = { 0 };
+
+    for (const char *at;
+         mark && *mark && (at = strstr(word, mark)) && shell_spend(shell, strlen(item));
+         word = at + strlen(mark))
+        buf_printf(&out, "%.*s%s", (int)(at - word), word, item);
+    buf_add_string(&out, word);
+    return buf_take(&out);
+}
+
 static int run_with_item(struct process *process, char *const *command, const char *mark,
                          const char *item)
 {
     AUTO_STRLIST struct strlist argv = { 0 };
 
-    for (; *command && shell_spend(process->shell, strlen(*command) + strlen(item)); command++) {
-        const char *at = mark ? strstr(*command, mark) : NULL;
-
-        strlist_adopt(&argv, at ? xasprintf("%.*s%s%s", (int)(at - *command), *command, item,
-                                            at + strlen(mark))
-                                : xstrdup(*command));
-    }
+    for (; *command && shell_spend(process->shell, strlen(*command) + strlen(item)); command++)
+        strlist_adopt(&argv, replace_marks(process->shell, *command, mark, item));
     if (!mark)
         strlist_add(&argv, item);
     return argv.count

@@ -117,10 +117,21 @@ int shell_run_program(struct shell *shell, char *const *argv, struct streams str
     return process.streams.is_dry && shell->has_stopped ? shell->status : status;
 }
 
+/* Between [[ and ]], a word is one argument even if it is empty or has spaces. */
+static void add_arguments(struct shell *shell, const char *word, struct streams streams,
+                          struct strlist *argv)
+{
+    if (argv->count && streq(argv->items[0], "[["))
+        strlist_adopt(argv, expand_whole(shell, word, streams));
+    else
+        expand_word(shell, word, streams, argv);
+}
+
 static int run_command(struct shell *shell, const struct node *node, struct streams streams)
 {
     AUTO_STRLIST struct strlist argv = { 0 };
 
+    shell->substitution_status = 0;
     for (size_t i = 0; i < node->words.count; i++) {
         const char *word = node->words.items[i];
         size_t len = syntax_name_length(word);
@@ -128,14 +139,14 @@ static int run_command(struct shell *shell, const struct node *node, struct stre
         AUTO_FREE char *value = NULL;
 
         if (!len || word[len] != '=' || (argv.count && !streq(argv.items[0], "export"))) {
-            expand_word(shell, word, streams, &argv);
+            add_arguments(shell, word, streams, &argv);
             continue;
         }
         value = expand_whole(shell, word + len + 1, streams);
         if (!streams.is_dry || !strlist_get_variable(&shell->variables, name))
             strlist_set_variable(&shell->variables, name, value);
     }
-    return argv.count ? shell_run_program(shell, argv.items, streams) : 0;
+    return argv.count ? shell_run_program(shell, argv.items, streams) : shell->substitution_status;
 }
 
 static int run_pipe(struct shell *shell, const struct node *node, struct streams streams)
@@ -273,8 +284,9 @@ static void redirect_output(struct shell *shell, const struct redirection *redir
     size_t slot = redirection->descriptor == 2;
     struct buf *to = &plumbing->files[slot];
 
-    if (redirection->kind == TO_DESCRIPTOR || streq(text, "/dev/stderr")) {
-        to = streq(text, "1") ? streams->out : streams->err;
+    if (redirection->kind == TO_DESCRIPTOR || streq(text, "/dev/stdout") ||
+        streq(text, "/dev/stderr")) {
+        to = streq(text, "1") || streq(text, "/dev/stdout") ? streams->out : streams->err;
     } else {
         free(plumbing->paths[slot]);
         plumbing->paths[slot] = xstrdup(text);

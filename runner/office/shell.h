@@ -13,6 +13,7 @@ struct shell {
     struct office *office;
     struct strlist variables;
     int status;
+    int substitution_status; /* of the last $(...), which a bare assignment takes as its own */
     int depth;
     size_t commands_run;
     size_t spent;        /* see shell_spend() */

@@ -189,6 +189,43 @@ static void add_basic(struct buf *out, const char *text)
     }
 }
 
+/* Rewrites what grep has and Python's patterns lack. The caller frees the result. */
+static char *without_posix(const char *text, bool is_perl)
+{
+    static const char *const rewrites[][2] = {
+        { "[:alpha:]", "A-Za-z" },
+        { "[:digit:]", "0-9" },
+        { "[:alnum:]", "0-9A-Za-z" },
+        { "[:upper:]", "A-Z" },
+        { "[:lower:]", "a-z" },
+        { "[:space:]", "\\s" },
+        { "[:blank:]", " \t" },
+        { "[:xdigit:]", "0-9A-Fa-f" },
+        { "[:punct:]", "!-/:-@\\[-`{-~" },
+        { "[:print:]", " -~" },
+        { "[:graph:]", "!-~" },
+        { "[:cntrl:]", "\\x00-\\x1f\\x7f" },
+        { "\\<", "\\b" },
+        { "\\>", "\\b" },
+        { "\\\\", "\\\\" },
+    };
+    struct buf out = { 0 };
+
+    while (*text) {
+        size_t i = 0;
+
+        while (i < ARRAY_LEN(rewrites) && !starts_with(text, rewrites[i][0]))
+            i++;
+        if (i == ARRAY_LEN(rewrites) || (is_perl && *text == '\\')) {
+            buf_add_char(&out, *text++);
+        } else {
+            buf_add_string(&out, rewrites[i][1]);
+            text += strlen(rewrites[i][0]);
+        }
+    }
+    return buf_take(&out);
+}
+
 static struct pattern *compile_search(const struct arguments *arguments, const struct strlist *all,
                                       struct error *err)
 {
@@ -198,15 +235,16 @@ static struct pattern *compile_search(const struct arguments *arguments, const s
     for (size_t i = 0; i < all->count; i++) {
         AUTO_FREE char *text = text_from_bytes(all->items[i], strlen(all->items[i]));
         AUTO_FREE char *fixed = pattern_escape(text);
+        AUTO_FREE char *plain = without_posix(text, arguments_get(arguments, "perl-regexp"));
 
         buf_printf(&source, "%s%s(?:", i ? "|" : "", edge);
         if (arguments_get(arguments, "fixed-strings"))
             buf_add_string(&source, fixed);
         else if (arguments_get(arguments, "extended-regexp") ||
                  arguments_get(arguments, "perl-regexp"))
-            buf_add_string(&source, text);
+            buf_add_string(&source, plain);
         else
-            add_basic(&source, text);
+            add_basic(&source, plain);
         buf_printf(&source, ")%s", edge);
     }
     return pattern_compile(buf_string(&source),

@@ -33,6 +33,15 @@ static const char *const scripts[] = {
     "x=1; (x=2); echo $x",
     "x=7; echo $((3*4)) \"$(( (x + $x) * -2 / 3 % 5 - $(echo 1) ))\"",
     "(exit 2); echo $?; sh -c 'exit 3'; echo $?; echo $(exit 4)end",
+    "echo a b | xargs -I{} sh -c 'echo {}; echo {}-{}'",
+    "x=$(false) || echo failed; x=$(exit 3) y=1; echo $?; x=$(true); echo $?; false; x=1; echo $?",
+    "if x=$(grep four USER.md); then echo found; else echo none; fi",
+    "x=a; echo ${y:-$x} \"${y:-$(echo b)}\" ${y:-'c'} \"${y:-'d'}\" ${x:-$y}",
+    "echo 'a 12' | grep -oE '[[:digit:]]+'; echo 'a b' | grep -c 'a[[:space:],]b'",
+    "grep '^[^[:upper:]]\\{3\\}$' USER.md; echo 'a ab' | grep -o '\\<a\\>'",
+    "x=; [[ -n $x ]]; echo $?; x='a b'; [[ $x == 'a b' ]]; echo $?",
+    "[ ab = 'a*' ]; echo $?",
+    "echo a > /dev/stdout | cat",
 };
 
 START_TEST(a_script_gives_what_bash_gives)
@@ -52,6 +61,9 @@ static const struct {
 } failures[] = {
     { "kubectl get pods", "kubectl: command not found", 127 },
     { "echo $((1/0))", "only whole numbers", 1 },
+    { "x=ab; echo ${x#a}", "only ${NAME} and ${NAME:-TEXT}", 1 },
+    { "x=ab; echo ${#x}", "only ${NAME} and ${NAME:-TEXT}", 1 },
+    { "[[ ab == a* ]]", "no pattern", 2 },
     { "cd /srv", "No such file or directory", 1 },
     { "echo 'open", "syntax error", 2 },
     { "while true; do echo a; done", "this shell has for and if", 2 },
