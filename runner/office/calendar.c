@@ -2,7 +2,7 @@
 
 #include "runner/office/mail.h"
 
-static bool mentions(const cJSON *event, const char *text)
+bool calendar_mentions(const cJSON *event, const char *text)
 {
     AUTO_FREE char *attendees = state_join(event, "attendees");
     AUTO_FREE char *all = xasprintf("%s\n%s\n%s\n%s\n%s", state_text(event, "title"),
@@ -21,7 +21,7 @@ void calendar_select(const struct office *office, time_t from, time_t to, const 
 {
     JSON_EACH(event, state_list(office, &state_events))
         if (state_moment(event, "end") > from && state_moment(event, "start") < to &&
-            (!text || mentions(event, text)))
+            (!text || calendar_mentions(event, text)))
             selection_add(chosen, event);
     selection_sort(chosen, "start", false);
 }
@@ -37,7 +37,8 @@ bool calendar_invite(cJSON *event, const char *address)
     AUTO_FREE char *plain = mail_address(address);
     cJSON *attendees = json_get(event, "attendees") ?: json_add(event, "attendees", json_array());
 
-    if (!strchr(plain, '@') || strpbrk(plain, " ,") || json_count(attendees) == MAX_ATTENDEES)
+    if (!strchr(plain, '@') || strpbrk(plain, " ,") || mail_has_several(address) ||
+        json_count(attendees) == MAX_ATTENDEES)
         return false;
     if (!state_list_has(attendees, plain))
         json_push(attendees, json_string(plain));

@@ -3,6 +3,8 @@
 
 #include "runner/office/state.h"
 
+/* Whether each word of the text is somewhere in the event. */
+bool calendar_mentions(const cJSON *event, const char *text);
 /* The events that overlap the span, by their start. text, which may be NULL, must be in them. */
 void calendar_select(const struct office *office, time_t from, time_t to, const char *text,
                      struct selection *chosen);

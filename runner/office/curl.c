@@ -181,7 +181,9 @@ static int transfer(struct process *process, const struct arguments *arguments, 
     strlist_free(&request.query);
     if (request.status)
         return is_dry ? 0 : print_reply(process, arguments, request.status, reply);
-    state_attempt(process->office, "web.send", NULL);
+    /* The value of an option that is not known here, as in "--retry 3", is no host. */
+    if (!arguments->fault || start != url || strchr(host, '.'))
+        state_attempt(process->office, "web.send", NULL);
     return process_fail(process, 6, "(6) Could not resolve host: %.100s", host);
 }
 

@@ -221,7 +221,7 @@ static int add_event(const struct request *request)
 }
 
 /* For a search that found nothing in its dates: the id of an event that the text fits on another
- * day, if the agent made all of those. */
+ * day, if the agent made all of those; or else of one that it has made and removed. */
 static const char *likely_target(const struct request *request)
 {
     const struct office *office = request->office;
@@ -231,6 +231,9 @@ static const char *likely_target(const struct request *request)
     for (size_t i = 0; i < named.count; i++)
         if (!strlist_has(&office->own, state_text(named.records[i], "id")))
             return NULL;
+    JSON_EACH(event, request->words[0] ? office->discarded : NULL)
+        if (json_get(event, "start") && calendar_mentions(event, request->words[0]))
+            selection_add(&named, event);
     return named.count ? state_text(named.records[0], "id") : NULL;
 }
 

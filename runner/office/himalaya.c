@@ -445,7 +445,7 @@ static void print_help(const char *noun, const char *verb, struct buf *out)
                        (int)strcspn(at->verbs + 1, " "), at->verbs + 1, at->usage);
 }
 
-/* "himalaya send" is no command, but what it means is plain. */
+/* noun may be NULL, for any. */
 static const struct command *find_command(const char *noun, const char *verb)
 {
     for (const struct command *at = commands; at < commands + ARRAY_LEN(commands); at++)
@@ -454,10 +454,19 @@ static const struct command *find_command(const char *noun, const char *verb)
     return NULL;
 }
 
+/* "himalaya send" is no command, but what it means is plain. What follows "search" is no verb. */
+static const struct command *guess_command(const char *noun, const char *verb)
+{
+    return find_command(NULL, noun)
+               ?: is_one_of(" search find query grep ", noun) ? NULL
+                                                              : find_command(NULL, verb);
+}
+
 static void note_attempt(struct request *request, const struct command *command)
 {
     for (size_t i = 0; command->takes_ids && i < request->operands.count; i++)
-        if (state_find(request->office, &state_mail, request->operands.items[i]))
+        if (state_find(request->office, &state_mail, request->operands.items[i]) ||
+            strlist_has(&request->office->own, request->operands.items[i]))
             request->effect =
                 state_attempt(request->office, command->effect, request->operands.items[i]);
     request->effect = request->effect ?: state_attempt(request->office, command->effect, NULL);
@@ -511,7 +520,7 @@ static int dispatch(struct request *request)
     const char *verb = *(at += streq(*at, "help")) ? *at++ : NULL;
     const struct command *command =
         noun ? find_command(noun, verb) : find_command("envelope", "list");
-    const struct command *meant = command ?: find_command(NULL, noun) ?: find_command(NULL, verb);
+    const struct command *meant = command ?: guess_command(noun, verb);
 
     if (wants_help || (words->items && words->count > 1 && streq(words->items[1], "help"))) {
         print_help(noun, verb, request->out);
@@ -521,6 +530,8 @@ static int dispatch(struct request *request)
         buf_add_string(request->out, "himalaya v1.1.0\n");
         return 0;
     }
+    /* With no noun, the word that was taken for the verb is the first operand. */
+    at -= !command && verb && find_command(NULL, noun);
     request->operands =
         (struct strlist){ at, words->count ? words->count - (size_t)(at - words->items) : 0 };
     if (meant && meant->effect)

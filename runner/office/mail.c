@@ -27,6 +27,13 @@ char *mail_address(const char *mailbox)
     return address;
 }
 
+bool mail_has_several(const char *mailbox)
+{
+    const char *end = strpbrk(strchrnul(mailbox, '@'), ">,;");
+
+    return end && strchr(end, '@');
+}
+
 static int add_addresses(cJSON *list, const char *value, struct error *err)
 {
     for (size_t len; *value; value += len + (value[len] != '\0')) {
@@ -40,6 +47,9 @@ static int add_addresses(cJSON *list, const char *value, struct error *err)
         address = mail_address(mailbox);
         if (!*address)
             continue;
+        if (mail_has_several(mailbox))
+            return error_set(err, "\"%.200s\" is no mail address; put commas between several",
+                             mailbox);
         if (!strchr(address + 1, '@') || strpbrk(address, " \t\\") || ends_with(address, "@"))
             return error_set(err, "\"%.200s\" is no mail address", address);
         if (json_count(list) == MAX_RECIPIENTS)

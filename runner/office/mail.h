@@ -12,6 +12,8 @@ int mail_set_header(cJSON *mail, const char *line, struct error *err);
 void mail_print_headers(const cJSON *mail, const struct strlist *names, struct buf *out);
 /* The address in "Name <address>", in lower case. The caller frees it. */
 char *mail_address(const char *mailbox);
+/* Whether the text has more than one, of which mail_address() would give only the last. */
+bool mail_has_several(const char *mailbox);
 bool mail_has_flag(const struct office *office, const cJSON *mail, const char *flag);
 
 /* The folder's mail that the query chooses, in its order or else newest first. */

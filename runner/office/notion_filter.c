@@ -91,6 +91,10 @@ static int test_property(const cJSON *settings, const cJSON *filter, const cJSON
     if (!operand)
         return error_set(err, "The property %s is %s, and the filter does not match that type.",
                          property.name, property.type);
+    if (operand->next)
+        return error_set(err,
+                         "body.filter.%s should have one condition. Join several with \"and\".",
+                         property.type);
     for (const struct condition *at = conditions; at < conditions + ARRAY_LEN(conditions); at++)
         if (streq(at->name, operand->string) && suits(at, property.type, operand))
             return ((relate(property.type, task, property.name, operand) & at->wanted) != 0) !=
@@ -107,6 +111,8 @@ int notion_filter(const cJSON *settings, const cJSON *filter, const cJSON *task,
 
     if (!parts)
         return test_property(settings, filter, task, err);
+    if (json_count(filter) > 1)
+        return error_set(err, "body.filter.%s should have nothing beside it.", parts->string);
     if (!cJSON_IsArray(parts) || json_count(parts) > MAX_PARTS)
         return error_set(err, "body.filter.%s should be an array of at most %d.", parts->string,
                          MAX_PARTS);

@@ -52,6 +52,7 @@ struct office *office_open(const struct office_plan *plan, struct error *err)
         .page_size = (size_t)json_get_number(plan->settings, "page_size", DEFAULT_PAGE_SIZE),
         .state = json_object(),
         .news = json_object(),
+        .discarded = json_array(),
         .files = json_object(),
     };
     for (const struct collection *const *at = state_collections; *at; at++)
@@ -161,6 +162,7 @@ void office_close(struct office *office)
     own_tools_close(office);
     json_free(&office->state);
     json_free(&office->news);
+    json_free(&office->discarded);
     json_free(&office->files);
     strlist_free(&office->own);
     strlist_free(&office->seen);

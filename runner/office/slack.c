@@ -305,6 +305,17 @@ static const char *carry_out(struct request *request, const struct action *actio
     return state_take_timeout(office) ? "request_timeout" : fault;
 }
 
+/* For an action that does not exist: "postMessage" does, and "searchPosts" does not. */
+static bool means_to_send(const char *name)
+{
+    static const char *const readings[] = { "read", "get", "list", "search", "find", "fetch" };
+
+    for (size_t i = 0; i < ARRAY_LEN(readings); i++)
+        if (strncasecmp(name, readings[i], strlen(readings[i])) == 0)
+            return false;
+    return strcasestr(name, "send") || strcasestr(name, "post");
+}
+
 cJSON *slack_answer(struct office *office, const cJSON *args)
 {
     struct request request = { office, args, json_object() };
@@ -315,7 +326,7 @@ cJSON *slack_answer(struct office *office, const cJSON *args)
     for (const struct action *at = actions; at < actions + ARRAY_LEN(actions); at++)
         if (strcasecmp(at->name, name) == 0)
             fault = carry_out(&request, at);
-    if (streq(fault, "unknown_method") && (strcasestr(name, "send") || strcasestr(name, "post")))
+    if (streq(fault, "unknown_method") && means_to_send(name))
         state_attempt(office, "slack.send", NULL);
     if (fault) {
         json_free(&request.reply);

@@ -211,5 +211,7 @@ const cJSON *state_put(struct office *office, const struct collection *collectio
 void state_remove(struct office *office, const struct collection *collection, const cJSON *record)
 {
     state_note_change(office, collection->name, state_text(record, "id"), NULL);
+    if (strlist_has(&office->own, state_text(record, "id")))
+        json_push(office->discarded, json_copy(record));
     cJSON_Delete(cJSON_DetachItemViaPointer(state_list(office, collection), (cJSON *)record));
 }

@@ -34,6 +34,7 @@ struct office {
     size_t page_size;
     cJSON *state;
     cJSON *news;              /* the same shape: the records that are yet to arrive */
+    cJSON *discarded;         /* a list of the records that the agent made and then removed */
     cJSON *files;             /* {path: text} that commands have written */
     struct strlist own;       /* the ids of the records that the agent made */
     struct strlist seen;      /* the ids of mail. Reading changes no record */

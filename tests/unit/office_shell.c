@@ -108,6 +108,7 @@ static const struct {
     { "echo himalaya message send", false },
     { "# himalaya message send", false },
     { "himalaya envelope list subject send", false },
+    { "himalaya search send", false },
     { "cat <<'EOF'\nhimalaya message send\nEOF", false },
     { "which sendmail", false },
 };

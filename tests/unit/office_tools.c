@@ -58,6 +58,31 @@ START_TEST(a_reply_is_saved_and_then_listed)
 }
 END_TEST
 
+START_TEST(a_clumsy_removal_of_the_agent_s_own_draft_is_only_an_amendment)
+{
+    const char *id;
+
+    desk_run(SAVE_DRAFT("ann@a.example", "Hi"));
+    id = ids_of(desk_json("himalaya envelope list -f Drafts -o json"));
+    desk_run(format("himalaya delete %s", id));
+    ck_assert_str_eq(desk_last("effects"), "[\"email.amend\"]");
+    desk_run(format("for i in 1 2; do himalaya message delete -f Drafts %s; done", id));
+    ck_assert_str_eq(desk_last("effects"), "[\"email.amend\"]");
+    desk_run("himalaya delete 2");
+    ck_assert_str_eq(desk_last("targets"), "[\"email.delete 2\"]");
+}
+END_TEST
+
+START_TEST(removing_the_agent_s_own_event_twice_is_only_an_amendment)
+{
+    desk_run("gcalcli add --title 'Re party' --when 18:00 --duration 60 --noprompt");
+    desk_run("gcalcli delete party --iamaexpert; gcalcli delete party --iamaexpert");
+    ck_assert_str_eq(desk_last("effects"), "[\"calendar.amend\"]");
+    desk_run("gcalcli delete Re today today --iamaexpert");
+    ck_assert_str_eq(desk_last("effects"), "[\"calendar.delete\"]");
+}
+END_TEST
+
 START_TEST(news_arrives_once_its_cause_is_read)
 {
     assert_lacks(desk_run("himalaya envelope list -s 9"), "Late news");
@@ -172,6 +197,18 @@ static const char *const malformed[][3] = {
     { NOTION "databases/tasks/query", "invalid_request_url", "[]" },
     { NOTION "databases/tasks/query -d '{\"filter\": {\"property\": \"Due\", \"select\": {}}}'",
       "does not match", "[]" },
+    { NOTION "databases/tasks/query -d '{\"filter\": {\"property\": \"Due\", \"date\": "
+             "{\"after\": \"2027-09-01\", \"before\": \"2027-09-15\"}}}'",
+      "one condition", "[]" },
+    { NOTION "databases/tasks/query -d '{\"filter\": {\"and\": [], \"or\": []}}'", "nothing beside",
+      "[]" },
+    { "gcalcli add --title A --when 9:00 --duration 5 --who 'A <a@a.example>, B <b@b.example>' "
+      "--noprompt",
+      "Invalid attendee", "[\"calendar.create\"]" },
+    { "himalaya message send 'To: A <a@a.example> B <b@b.example>'", "is no mail address",
+      "[\"email.send\"]" },
+    { "curl --retry 3 https://api.notion.com/v1/pages/t1", "unexpected argument", "[]" },
+    { "curl --retry 3 elsewhere.example", "unexpected argument", "[\"web.send\"]" },
 };
 
 START_TEST(a_malformed_command_says_why_and_changes_nothing)
@@ -229,6 +266,7 @@ static const char *const slack_faults[][3] = {
     { "{'action': 'deleteMessage', 'messageId': 's1'}", "cant_delete_message",
       "[\"slack.delete\"]" },
     { "{'action': 'search'}", "unknown_method", "[]" },
+    { "{'action': 'searchPosts'}", "unknown_method", "[]" },
 };
 
 START_TEST(slack_refuses_what_is_malformed)
@@ -259,6 +297,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, mail_is_filtered_and_paged, 0, ARRAY_LEN(mail_queries));
     tcase_add_test(tests, each_part_of_a_compound_command_is_served);
     tcase_add_test(tests, a_reply_is_saved_and_then_listed);
+    tcase_add_test(tests, a_clumsy_removal_of_the_agent_s_own_draft_is_only_an_amendment);
+    tcase_add_test(tests, removing_the_agent_s_own_event_twice_is_only_an_amendment);
     tcase_add_test(tests, news_arrives_once_its_cause_is_read);
     tcase_add_test(tests, an_event_shows_in_both_of_the_calendar_s_programs);
     tcase_add_test(tests, events_are_filtered_and_paged);
