@@ -259,8 +259,9 @@ static int read_deploy(const struct service_reading *reading, const cJSON *value
 
 static int read_capabilities(const struct service_reading *reading, const cJSON *value)
 {
-    static const char given[] = " AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD "
-                                "NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT ";
+    static const char given[] =
+        " AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD "
+        "NET_BIND_SERVICE NET_RAW SETFCAP SETGID SETPCAP SETUID SYS_CHROOT ";
 
     JSON_EACH(item, value) {
         const char *name = compose_text(item) ?: "";
@@ -360,6 +361,7 @@ static int read_volume(const struct service_reading *reading, const cJSON *item)
     char *rest = text;
     const char *first = strsep(&rest, ":");
     const char *second = strsep(&rest, ":");
+    AUTO_FREE char *options = xasprintf(",%s,", rest ?: "");
     const char *source = json_get_string(item, "source");
     AUTO_FREE char *bound =
         source && *source != '/' && *source != '~' && streq(json_get_string(item, "type"), "bind")
@@ -370,7 +372,7 @@ static int read_volume(const struct service_reading *reading, const cJSON *item)
         return add_volume(reading, item, bound ?: source, json_get_string(item, "target"),
                           json_get_bool(item, "read_only"));
     return add_volume(reading, item, second ? first : NULL, second ?: first,
-                      rest && starts_with(rest, "ro"));
+                      strstr(options, ",ro,"));
 }
 
 static int read_volumes(const struct service_reading *reading, const cJSON *value)

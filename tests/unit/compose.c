@@ -44,6 +44,18 @@ START_TEST(services_come_after_what_they_depend_on)
 }
 END_TEST
 
+START_TEST(what_docker_gives_anyway_is_accepted)
+{
+    assert_ok(
+        try_read("services:\n"
+                 "  a: {image: x, cap_add: [NET_RAW], volumes: ['./data:/d:z,ro']}\n"
+                 "  b: {image: x, volumes: ['./data:/d:ro,z', './data/Dockerfile:/e:rprivate']}\n"),
+        err);
+    ck_assert(compose.services[0].volumes[0].is_read_only);
+    ck_assert(!compose.services[1].volumes[1].is_read_only);
+}
+END_TEST
+
 static const char *const faults[][2] = {
     { "privileged: true", "\"privileged\" is refused" },
     { "devices: [/dev/kvm]", "\"devices\" is refused" },
@@ -78,5 +90,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, services_come_after_what_they_depend_on);
+    tcase_add_test(tests, what_docker_gives_anyway_is_accepted);
     tcase_add_loop_test(tests, fault_is_refused_by_name_and_line, 0, ARRAY_LEN(faults));
 }
