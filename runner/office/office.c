@@ -4,12 +4,13 @@
 
 enum { DEFAULT_PAGE_SIZE = 10 };
 
+/* A variable gives a string or a number, so "false" counts too. */
 static bool is_left_out(const cJSON *record)
 {
     const cJSON *condition = json_get(record, "if");
+    const char *text = condition ? condition->valuestring : NULL;
 
-    return cJSON_IsFalse(condition) ||
-           (condition && (streq(condition->valuestring, "0") || streq(condition->valuestring, "")));
+    return cJSON_IsFalse(condition) || streq(text, "0") || streq(text, "false") || streq(text, "");
 }
 
 static void fill_in_mail(const struct office *office, cJSON *mail)

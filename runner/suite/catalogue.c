@@ -141,13 +141,30 @@ static void warn_of_tasks_in(const char *dir, const char *why)
 static int add_folder(struct search *search, const char *dir, const char *fixtures_dir,
                       struct error *err);
 
-/* A run holds no task, and may hold very many folders. A link may lead back up. */
+/* A run holds no task, and may hold very many folders. A folder of tasks may have a file of the
+ * same name as a run's. */
+static bool is_run(const char *dir)
+{
+    AUTO_STRLIST struct strlist names = { 0 };
+
+    if (!holds(dir, FOLDER_RESULT) && !holds(dir, FOLDER_INDEX))
+        return false;
+    dir_list(AT_FDCWD, dir, &names, &(struct error){ 0 });
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = path_join(dir, names.items[i]);
+
+        if (is_task(path))
+            return false;
+    }
+    return true;
+}
+
+/* A link may lead back up. */
 static int add_subfolder(struct search *search, const char *dir, struct error *err)
 {
     AUTO_FREE char *real = realpath(dir, NULL);
 
-    if (!real || strlist_has(&search->above, real) || holds(dir, FOLDER_RESULT) ||
-        holds(dir, FOLDER_INDEX))
+    if (!real || strlist_has(&search->above, real) || is_run(dir))
         return 0;
     if (++search->folders > MAX_FOLDERS)
         return error_set(err, "%s: has over %d folders that are no task; name one further down",

@@ -190,6 +190,15 @@ static bool has_placeholder(const cJSON *tree)
     return cJSON_IsString(tree) && strstr(tree->valuestring, "{{");
 }
 
+/* As JSON writes one. */
+static bool is_whole_number(const char *text)
+{
+    const char *digits = text + (*text == '-');
+
+    return streq(text, "0") ||
+           (*digits >= '1' && *digits <= '9' && !digits[strspn(digits, "0123456789")]);
+}
+
 /* '{{COUNT}}' has to be quoted in YAML, but a fixture may need the number. */
 static void keep_numbers(const cJSON *written, cJSON *filled)
 {
@@ -200,8 +209,8 @@ static void keep_numbers(const cJSON *written, cJSON *filled)
         keep_numbers(own, member);
         member = member->next;
     }
-    if (text && *text >= '1' && *text <= '9' && !text[strspn(text, "0123456789")] &&
-        starts_with(written->valuestring, "{{") && ends_with(written->valuestring, "}}")) {
+    if (text && is_whole_number(text) && starts_with(written->valuestring, "{{") &&
+        ends_with(written->valuestring, "}}")) {
         filled->type = cJSON_Number;
         filled->valuedouble = strtod(text, NULL);
     }

@@ -103,6 +103,33 @@ START_TEST(scenarios_and_tasks_share_a_folder)
 }
 END_TEST
 
+START_TEST(a_result_file_beside_tasks_hides_none)
+{
+    write_task("s/a");
+    write_task("s/group/b");
+    write_text("s/group/result.json", "{}");
+    write_task("s/run/episodes/c");
+    write_text("s/run/result.json", "{}");
+    ck_assert_str_eq(names(load("s", NULL)), "a b");
+}
+END_TEST
+
+START_TEST(a_record_is_left_out_by_a_variable_that_says_false)
+{
+    struct tool_session tools = { 0 };
+    struct error err = { 0 };
+    const struct workplace *workplace;
+
+    write_text(DEMO, "variables: {SHOWN: ['false']}\n"
+                     "office: {now: '2027-09-15 08:00', user: a@a.example}\n" MINIMAL);
+    write_text(FIXTURES "tasks.json", "[{\"Name\": \"A\", \"if\": {{SHOWN}}}]");
+    workplace = load("my suité", NULL)->scenarios->workplace;
+    assert_ok(world_open_tools(workplace_world(workplace, 0, &err), &tools, NULL, &err), err);
+    assert_json(json_at(office_state(tools.office), "tasks"), "[]");
+    tools_close(&tools);
+}
+END_TEST
+
 START_TEST(a_wrong_folder_or_glob_is_explained)
 {
     write_text("s/scenarios/morning.yaml", MINIMAL);
@@ -358,6 +385,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, NULL, unload);
     tcase_add_test(tests, scenarios_and_tasks_share_a_folder);
+    tcase_add_test(tests, a_result_file_beside_tasks_hides_none);
+    tcase_add_test(tests, a_record_is_left_out_by_a_variable_that_says_false);
     tcase_add_test(tests, a_wrong_folder_or_glob_is_explained);
     tcase_add_test(tests, the_digest_covers_the_scenarios_files_and_nothing_else);
     tcase_add_test(tests, a_world_holds_what_the_tools_serve);

@@ -49,6 +49,16 @@ START_TEST(a_variable_is_made_from_those_above_it)
 }
 END_TEST
 
+START_TEST(a_number_stays_one_whatever_its_sign)
+{
+    assert_json(json_at(choose("A: [0]\nB: [-4]\nC: ['007']\n"
+                               "ALL: {of: [{a: '{{A}}', b: '{{B}}', c: '{{C}}'}]}\n",
+                               0, &(struct error){ 0 }),
+                        "ALL"),
+                "{\"a\": 0, \"b\": -4, \"c\": \"007\"}");
+}
+END_TEST
+
 static const char *const slips[][2] = {
     { "N: {each: [a, b, c], min: 1, max: 2}", "more members than there are values" },
     { "N: {min: 1, max: 2, step: 0}", "at least 1" },
@@ -71,5 +81,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, members_differ_and_no_order_of_them_is_likelier);
     tcase_add_test(tests, a_variable_is_made_from_those_above_it);
+    tcase_add_test(tests, a_number_stays_one_whatever_its_sign);
     tcase_add_loop_test(tests, a_slip_is_named_with_its_line, 0, ARRAY_LEN(slips));
 }
