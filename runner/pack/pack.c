@@ -246,12 +246,8 @@ const char *pack_skill_name(const struct pack *pack)
 
 struct pack *pack_with_skill(const struct pack *pack, const char *skill, struct error *err)
 {
-    cJSON *json = pack ? json_copy(pack->json) : json_object();
+    cJSON *json = pack ? json_copy(pack->json) : wrap_files(json_object());
 
-    if (!pack) {
-        json_add(json, "schema_version", json_number(1));
-        json_add(json, "files", json_object());
-    }
     json_set(json_get(json, "files"), pack_skill_name(pack), json_string(skill));
     return make_pack(json, &(struct reading){ .is_whole = true }, err);
 }
@@ -264,11 +260,6 @@ void pack_allowed_tools(const struct pack *pack, const struct strlist *tools,
     for (size_t i = 0; i < tools->count; i++)
         if (policy_allows(policy, tools->items[i]))
             strlist_add(allowed, tools->items[i]);
-}
-
-static bool is_at_or_under(const char *path, const char *name)
-{
-    return starts_with(path, name) && strcspn(path, "/") == strlen(name);
 }
 
 void pack_warnings(const struct pack *pack, struct strlist *warnings)
@@ -284,8 +275,8 @@ void pack_warnings(const struct pack *pack, struct strlist *warnings)
                           xasprintf("\"%s\" has no effect%s", member->string, suggestion.hint));
     }
     JSON_EACH(file, pack->files)
-        if (is_at_or_under(file->string, "INSTRUCTION.md") ||
-            is_at_or_under(file->string, "learned"))
+        if (path_is_within(file->string, "INSTRUCTION.md") ||
+            path_is_within(file->string, "learned"))
             strlist_adopt(warnings, xasprintf("\"%s\" clashes with the workspace's own "
                                               "INSTRUCTION.md or learned/, which wins",
                                               file->string));

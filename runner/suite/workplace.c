@@ -192,12 +192,6 @@ static int validate_tools(const struct workplace *workplace, const struct shape_
     return 0;
 }
 
-/* Whether path is folder, or lies inside it. */
-static bool is_within(const char *path, const char *folder)
-{
-    return starts_with(path, folder) && strchr("/", path[strlen(folder)]);
-}
-
 static int validate_workspace_name(const cJSON *entry, const cJSON *workspace,
                                    const struct shape_report *report)
 {
@@ -208,10 +202,10 @@ static int validate_workspace_name(const cJSON *entry, const cJSON *workspace,
                           "\"%.300s\" must be a relative path of at most %d bytes, with no \".\" "
                           "or \"..\" part and no control character",
                           name, NAME_MAX);
-    if (is_within(name, "INSTRUCTION.md") || is_within(name, "learned"))
+    if (path_is_within(name, "INSTRUCTION.md") || path_is_within(name, "learned"))
         return shape_fail(report, entry, "\"%s\" is the runner's own", name);
     JSON_EACH(other, workspace)
-        if (other != entry && is_within(name, other->string))
+        if (other != entry && path_is_within(name, other->string))
             return shape_fail(report, entry, "\"%s\" would be inside the file \"%s\"", name,
                               other->string);
     return 0;
