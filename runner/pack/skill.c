@@ -119,19 +119,35 @@ char *skill_decode(const char *bytes, size_t len, struct error *err)
     return TAKE_PTR(text);
 }
 
-/* The length of the longest "a/b/" that every path starts with. */
+/* Only a binary file is one, so no pack of text loses a file. */
+static bool is_cache(const struct tree_entry *entry)
+{
+    const char *path = entry->path;
+    bool is_named_so = starts_with(path, "__pycache__/") || strstr(path, "/__pycache__/") ||
+                       ends_with(path, ".pyc") || ends_with(path, ".pyo") ||
+                       streq(path_base(path), "Thumbs.db");
+    AUTO_FREE char *text =
+        is_named_so ? skill_decode(entry->bytes, entry->len, &(struct error){ 0 }) : NULL;
+
+    return is_named_so && !text;
+}
+
+/* The length of the longest "a/b/" that every path starts with, caches aside. */
 static size_t shared_folders(const struct tree *tree)
 {
-    const char *first = tree->count ? tree->entries[0].path : "";
-    size_t len = (size_t)(path_base(first) - first);
+    const char *first = NULL;
+    size_t len = 0;
 
-    for (size_t i = 1; i < tree->count; i++) {
+    for (size_t i = 0; i < tree->count; i++) {
         const char *path = tree->entries[i].path;
         size_t shared = 0;
 
-        for (size_t at = 0; at < len && path[at] == first[at]; at++)
+        if (is_cache(&tree->entries[i]))
+            continue;
+        for (size_t at = 0; first && at < len && path[at] == first[at]; at++)
             shared = path[at] == '/' ? at + 1 : shared;
-        len = shared;
+        len = first ? shared : (size_t)(path_base(path) - path);
+        first = first ?: path;
     }
     return len;
 }
@@ -148,14 +164,6 @@ static bool is_utf8(const char *name)
     AUTO_FREE char *text = text_from_bytes(name, strlen(name));
 
     return streq(text, name);
-}
-
-/* Asked only of a binary file, so no pack of text loses one. */
-static bool is_cache(const char *name)
-{
-    return starts_with(name, "__pycache__/") || strstr(name, "/__pycache__/") ||
-           ends_with(name, ".pyc") || ends_with(name, ".pyo") ||
-           streq(path_base(name), "Thumbs.db");
 }
 
 /* Such a file may decode as text, and would then be changed. */
@@ -180,7 +188,7 @@ static bool is_beyond_a_pack(const struct tree *tree)
         AUTO_FREE char *text = skill_decode(entry->bytes, entry->len, &(struct error){ 0 });
 
         size += text ? strlen(text) : 0;
-        if ((!text && !is_cache(entry->path)) || size > PACK_MAX_SIZE)
+        if ((!text && !is_cache(entry)) || size > PACK_MAX_SIZE)
             return true;
     }
     return false;
@@ -197,8 +205,6 @@ static int add_file(cJSON *files, const char *name, const struct tree_entry *ent
         return error_set(err, "it collides with another file named %s", name);
     if (!takes_binaries || skill_must_be_text(name) || !only_seems_text(name, entry))
         text = skill_decode(entry->bytes, entry->len, err);
-    if (!text && is_cache(name))
-        return 0;
     if (!text && (!takes_binaries || skill_must_be_text(name)))
         return -1;
     json_add(files, name, text ? json_string(text) : pack_file_of_bytes(entry->bytes, entry->len));
@@ -218,8 +224,8 @@ cJSON *skill_to_files(const struct tree *tree, bool takes_binaries, struct error
     takes_binaries = takes_binaries && is_beyond_a_pack(tree);
     for (const struct tree_entry *entry = tree->entries; entry < tree->entries + tree->count;
          entry++) {
-        if (add_file(files, usual_spelling(entry->path + skipped), entry, takes_binaries, err) <
-            0) {
+        if (!is_cache(entry) && add_file(files, usual_spelling(entry->path + skipped), entry,
+                                         takes_binaries, err) < 0) {
             error_prefix(err, "%s", entry->path);
             return NULL;
         }

@@ -73,6 +73,8 @@ START_TEST(a_cache_changes_no_hash_and_a_huge_skill_is_refused)
     assert_exit(TRAJRUN("pack", "build", "tidy"), 0);
     shell("rm -r tidy/scripts/__pycache__");
     ck_assert_str_eq(TRAJRUN("pack", "hash", "tidy").out, with_cache);
+    shell("printf '\\0' >Thumbs.db; tar cf beside.tar Thumbs.db tidy");
+    ck_assert_str_eq(TRAJRUN("pack", "hash", "beside.tar").out, with_cache);
     shell("truncate -s 33M tidy/huge");
     assert_contains(TRAJRUN("pack", "check", "tidy").err, "huge takes the skill's size over");
 }
