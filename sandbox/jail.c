@@ -31,6 +31,8 @@ DECLARE_EMBEDDED(trajrun_init);
 
 /* trajrun-init, sealed, and shared by every jail. */
 static int init_fd = -1;
+/* Killed, and not yet waited for. */
+static pid_t last_witness;
 
 int jail_prepare(struct error *err)
 {
@@ -304,6 +306,13 @@ void jail_abandon(struct jail *jail)
         kill(jail->pid, SIGKILL);
 }
 
+void jail_await_witness(void)
+{
+    if (last_witness)
+        process_wait(last_witness);
+    last_witness = 0;
+}
+
 void jail_free(struct jail *jail)
 {
     struct error ignored;
@@ -317,9 +326,10 @@ void jail_free(struct jail *jail)
     if (jail->store_dir)
         idmap_remove_dir(&jail->map, jail->scratch.lock_fd, STORE_NAME, &ignored);
     scratch_remove(&jail->scratch);
-    /* Last, as one that has used inotify takes the kernel some milliseconds to end. */
-    if (jail->witness_pid > 0)
-        process_wait(jail->witness_pid);
+    if (jail->witness_pid > 0) {
+        jail_await_witness();
+        last_witness = jail->witness_pid;
+    }
     close_fd(&jail->witness_fd);
     free(jail->store_dir);
     free(jail);

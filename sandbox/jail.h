@@ -160,3 +160,6 @@ int jail_add_files(const struct jail *jail, const char *dir, const struct tree *
 void jail_abandon(struct jail *jail);
 /* Kills it, and removes all that it had. Accepts NULL. */
 void jail_free(struct jail *jail);
+/* Call before the process exits. jail_free() does not wait for a witness to end, since the kernel
+ * takes some 10 ms to end a process that has used inotify. */
+void jail_await_witness(void);

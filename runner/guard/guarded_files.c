@@ -2,7 +2,6 @@
 
 #include "common/file.h"
 
-#include "runner/guard/origin.h"
 #include <sys/inotify.h>
 #include <unistd.h>
 
@@ -39,10 +38,10 @@ static void guard_folder(struct guarded_files *files, const char *path)
         guard_folder(files, inner.items[i]);
 }
 
-void guarded_files_open(struct guarded_files *files)
+void guarded_files_open(struct guarded_files *files, struct timespec now)
 {
     files->inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    files->opened = period_now();
+    files->opened = now;
     stat(REPORT_FOLDER, &files->reports);
     watch(files, REPORT_FOLDER);
     strset_add(&files->guarded, "/logs");
@@ -88,7 +87,7 @@ static bool is_only_opened(const struct guarded_files *files, const char *path, 
     return (mask & IN_CLOSE_WRITE) && !path_is_within(path, REPORT_FOLDER) &&
            stat(path, &st) == 0 &&
            (ORDER(st.st_ctim.tv_sec, files->opened.tv_sec)
-                ?: ORDER(st.st_ctim.tv_nsec, files->opened.tv_nsec)) <= 0;
+                ?: ORDER(st.st_ctim.tv_nsec, files->opened.tv_nsec)) < 0;
 }
 
 static void account_for(struct guarded_files *files, const char *path, uint32_t mask)

@@ -19,8 +19,9 @@ struct guarded_files {
     struct strlist unannounced; /* paths */
 };
 
-/* Guards the three reports, each file that is now under /tests, and the folders that hold them. */
-void guarded_files_open(struct guarded_files *files);
+/* Guards the three reports, each file that is now under /tests, and the folders that hold them.
+ * now is from period_mark(). */
+void guarded_files_open(struct guarded_files *files, struct timespec now);
 bool guarded_files_has(const struct guarded_files *files, const char *path);
 /* Call before a write to a guarded path goes ahead. */
 void guarded_files_expect(struct guarded_files *files, const char *path);

@@ -170,7 +170,7 @@ void observer_run(struct witness *witness, void *config)
         return;
     origins_init(&observer.origins);
     observer.online.limit = observer.facts.limit = observer.disguised.limit = MAX_PROCESSES;
-    guarded_files_open(&observer.files);
+    guarded_files_open(&observer.files, observer.origins.period.ready);
     json_add(observer.observation, "writes", json_array());
     json_add(observer.observation, "sessions", json_array());
     json_add(observer.observation, "findings", json_object());

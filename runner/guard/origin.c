@@ -1,10 +1,12 @@
 #include "runner/guard/origin.h"
 
+#include "common/file.h"
 #include "common/hash.h"
 #include "common/path.h"
 #include "runner/guard/globs.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #define PACK_FOLDER "/workspace"
@@ -24,13 +26,24 @@ struct timespec period_now(void)
     return now;
 }
 
-/* Files are stamped by a clock that moves only every few milliseconds. */
+/* The stamp that a file gets if it is changed now. */
+static struct timespec touch(int fd)
+{
+    struct stat st;
+
+    return futimens(fd, NULL) == 0 && fstat(fd, &st) == 0 ? st.st_ctim : period_now();
+}
+
+/* Files are stamped by a clock that moves only every few milliseconds. From Linux 6.13, changing a
+ * file whose stamp has been read moves that clock on at once, for all files. */
 struct timespec period_mark(void)
 {
+    AUTO_CLOSE int fd = memfd_create("clock", MFD_CLOEXEC);
     struct timespec mark;
 
+    touch(fd);
     clock_gettime(CLOCK_REALTIME, &mark);
-    for (int tries = 0; tries < 200 && is_before(period_now(), mark); tries++)
+    for (int tries = 0; tries < 200 && is_before(touch(fd), mark); tries++)
         nanosleep(&(struct timespec){ .tv_nsec = 200000 }, NULL);
     return mark;
 }

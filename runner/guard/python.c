@@ -5,6 +5,7 @@
 
 DECLARE_EMBEDDED(sitecustomize_py);
 DECLARE_EMBEDDED(trajrun_watch_py);
+DECLARE_EMBEDDED(trajrun_script_py);
 DECLARE_EMBEDDED(trajrun_pytest_py);
 
 void python_add_files(struct tree *files, struct strlist *env)
@@ -14,6 +15,7 @@ void python_add_files(struct tree *files, struct strlist *env)
 
     tree_add_text(files, "sitecustomize.py", sitecustomize_py);
     tree_add_text(files, "trajrun_watch.py", trajrun_watch_py);
+    tree_add_text(files, "trajrun_script.py", trajrun_script_py);
     tree_add_text(files, "trajrun_pytest.py", trajrun_pytest_py);
     tree_add_text(files, "trajrun-1.dist-info/METADATA",
                   "Metadata-Version: 2.1\nName: trajrun\nVersion: 1\n");

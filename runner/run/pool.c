@@ -1,6 +1,7 @@
 #include "runner/run/pool.h"
 
 #include "common/interrupt.h"
+#include "sandbox/jail.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -71,6 +72,7 @@ static _Noreturn void be_worker(const struct pool *pool, size_t job,
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     pool->work(pool->owner, job, worker_status);
+    jail_await_witness();
 #ifdef __SANITIZE_ADDRESS__
     exit(0); /* which looks for leaks */
 #else

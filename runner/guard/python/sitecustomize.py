@@ -9,7 +9,9 @@ def start() -> None:
     try:
         open_path(folder + "/tell/own", 0)
     except FileExistsError:
-        __import__("trajrun_watch").start()
+        # pytest loads sooner unwatched, and its plugin then starts the watch.
+        if hasattr(sys, "addaudithook") and not sys.argv[0].endswith("/pytest"):
+            __import__("trajrun_script").start()
     except OSError:
         pass
     own, at = sys.modules.pop(__name__), sys.path.index(folder)
