@@ -30,13 +30,14 @@ static double queued_seconds(int schedstat_fd)
 
 static void *beat(void *unused)
 {
-    int fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
-    double queued_before = queued_seconds(fd);
     double before = monotonic_raw_seconds();
+    double queued_before = 0;
+    int fd;
 
     (void)unused;
     monotonic_renew(before, 0, LEASE_SEC);
     sem_post(&has_started);
+    fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
     for (;;) {
         double now = (usleep((useconds_t)(BEAT_SEC * 1e6)), monotonic_raw_seconds());
         double queued = queued_seconds(fd);

@@ -77,20 +77,26 @@ static void add_messages(struct fingerprint *print, const cJSON *messages, struc
 
 void fingerprint_update(struct fingerprint *print, const cJSON *request)
 {
-    AUTO_BUF struct buf before = { 0 };
-    AUTO_BUF struct buf after = { 0 };
+    struct mark fields = mark_fields(request);
     struct hasher *hasher = hasher_new();
 
-    print->fields = mark_fields(request);
-    fingerprint_frame(request, &before, &after);
-    hasher_add(hasher, before.data, before.len);
+    /* The tools are most of a short request, and seldom change. */
+    if (!mark_equal(fields, print->fields)) {
+        buf_truncate(&print->before, 0);
+        buf_truncate(&print->after, 0);
+        fingerprint_frame(request, &print->before, &print->after);
+        print->fields = fields;
+    }
+    hasher_add(hasher, print->before.data, print->before.len);
     add_messages(print, json_get(request, MESSAGES), hasher);
-    hasher_add(hasher, after.data, after.len);
+    hasher_add(hasher, print->after.data, print->after.len);
     print->hash = hasher_finish(hasher);
 }
 
 void fingerprint_free(struct fingerprint *print)
 {
     free(print->chain);
+    buf_free(&print->before);
+    buf_free(&print->after);
     *print = (struct fingerprint){ 0 };
 }

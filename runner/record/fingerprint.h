@@ -14,7 +14,8 @@ struct fingerprint {
     struct digest hash; /* of Python's json.dumps(request, sort_keys=True) */
     struct mark fields; /* stands for all but the messages */
     size_t message_count;
-    struct mark *chain; /* chain[n] stands for the first n messages */
+    struct mark *chain;       /* chain[n] stands for the first n messages */
+    struct buf before, after; /* see fingerprint_frame() */
 };
 
 /* The request has a list of messages, and stays the caller's. */

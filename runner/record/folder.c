@@ -176,6 +176,16 @@ int folder_make_inside(const struct folder *folder, const char *path, struct err
     return dir_open(folder->fd, path, err);
 }
 
+int folder_make_beside(const struct folder *folder, const char *path, struct error *err)
+{
+    AUTO_FREE char *above = path_dir(path);
+
+    if (dir_make(folder->fd, path, 0777, err) < 0 ||
+        (!folder->is_scratch && dir_sync(folder->fd, above, err) < 0))
+        return -1;
+    return dir_open(folder->fd, path, err);
+}
+
 int folder_write(const struct folder *folder, int dir_fd, const char *path, const char *text,
                  struct error *err)
 {

@@ -40,6 +40,8 @@ int folder_open_for_arena(struct folder *folder, const char *path, bool resume, 
 int folder_share(struct folder *folder, const char *path, struct error *err);
 /* Makes a folder at path in there, and syncs those that lead to it. Returns a descriptor. */
 int folder_make_inside(const struct folder *folder, const char *path, struct error *err);
+/* The same where the folder above path is known to be on the disk. */
+int folder_make_beside(const struct folder *folder, const char *path, struct error *err);
 /* Both replace a file of the run and sync it. dir_fd is the folder, or one inside it. */
 int folder_write(const struct folder *folder, int dir_fd, const char *path, const char *text,
                  struct error *err);

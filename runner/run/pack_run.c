@@ -137,11 +137,20 @@ void pack_run_survey(struct pack_run *run,
     }
 }
 
-void pack_run_play(const struct pack_run *run, size_t slot, struct worker_status *worker_status)
+/* Once one of the scenario's episodes is on the disk, so are the folders above it. */
+static int make_episode_folder(const struct pack_run *run, size_t slot, struct error *err)
 {
     AUTO_FREE char *path = episode_path(run, slot);
+
+    return run->has_scored && run->has_scored[slot_scenario(run->setup, slot)]
+               ? folder_make_beside(run->parent, path, err)
+               : folder_make_inside(run->parent, path, err);
+}
+
+void pack_run_play(const struct pack_run *run, size_t slot, struct worker_status *worker_status)
+{
     struct error err = { 0 };
-    AUTO_CLOSE int fd = folder_make_inside(run->parent, path, &err);
+    AUTO_CLOSE int fd = make_episode_folder(run, slot, &err);
 
     if (fd < 0)
         ending_set(&worker_status->ending, END_SANDBOX, "%s", err.message);
@@ -180,6 +189,8 @@ struct entry *pack_run_collect(struct pack_run *run, size_t slot, const struct e
     }
     run->states[slot] = SLOT_ENDED;
     run->left--;
+    run->has_scored = run->has_scored ?: xcalloc(run->setup->suite->count, sizeof(bool));
+    run->has_scored[slot_scenario(run->setup, slot)] |= entry_is_scored(entry);
     count_loss(run, entry);
     return entry;
 }
@@ -264,6 +275,7 @@ struct result *pack_run_conclude(const struct pack_run *run, const struct ending
 void pack_run_free(struct pack_run *run)
 {
     free(TAKE_PTR(run->states));
+    free(TAKE_PTR(run->has_scored));
     for (size_t slot = 0; run->unwritten && slot < slot_count(run->setup); slot++)
         entry_free(&run->unwritten[slot]);
     free(TAKE_PTR(run->unwritten));

@@ -28,14 +28,14 @@ struct pack_run {
     size_t left;           /* waiting or running */
     size_t kept;
     double spent_usd; /* by earlier attempts */
-    double
-        failed_tries; /* the most that one of its episodes has had, if the last ended in a fault */
-    double lost;      /* of the highest final_score, by the episodes scored so far */
+    /* The most that one of its episodes has had, if the last ended in a fault. */
+    double failed_tries;
+    double lost;              /* of the highest final_score, by the episodes scored so far */
     struct entry **unwritten; /* by slot: the entries that workers could not write; may be NULL */
+    bool *has_scored;         /* by scenario, in this attempt; may be NULL */
     int faults_in_a_row;
     bool has_begun;
-    cJSON
-        *unknown; /* what an earlier result.json had that this version does not know; may be NULL */
+    cJSON *unknown; /* the members of an earlier result.json that we do not know; may be NULL */
 };
 
 size_t slot_count(const struct setup *setup);
