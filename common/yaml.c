@@ -15,6 +15,7 @@ struct reader {
     const char *text;
     cJSON *anchors; /* {name: a copy of its value} */
     size_t expanded;
+    bool has_base_60;
     struct error *err;
 };
 
@@ -122,6 +123,8 @@ static cJSON *read_scalar(struct reader *r, const char *tag)
     AUTO_JSON cJSON *value = NULL;
 
     if (tag ? streq(tag, STANDARD_TAG "str") : !r->event.data.scalar.plain_implicit)
+        return json_string(text);
+    if (!r->has_base_60 && strchr(text, ':'))
         return json_string(text);
     value = yaml_plain_scalar(text);
     if (!value)
@@ -330,9 +333,9 @@ static cJSON *read_stream(struct reader *r)
     return NULL;
 }
 
-cJSON *yaml_parse(const char *bytes, size_t len, struct error *err)
+static cJSON *parse(const char *bytes, size_t len, bool has_base_60, struct error *err)
 {
-    struct reader r = { .err = err };
+    struct reader r = { .has_base_60 = has_base_60, .err = err };
     AUTO_FREE char *text = NULL;
     cJSON *value;
 
@@ -353,15 +356,30 @@ cJSON *yaml_parse(const char *bytes, size_t len, struct error *err)
     return value;
 }
 
-cJSON *yaml_read_file(int dir_fd, const char *path, struct error *err)
+cJSON *yaml_parse(const char *bytes, size_t len, struct error *err)
+{
+    return parse(bytes, len, true, err);
+}
+
+static cJSON *read_file(int dir_fd, const char *path, bool has_base_60, struct error *err)
 {
     AUTO_BUF struct buf bytes = { 0 };
     cJSON *value;
 
     if (file_read(dir_fd, path, YAML_MAX_SIZE, &bytes, err) < 0)
         return NULL;
-    value = yaml_parse(buf_string(&bytes), bytes.len, err);
+    value = parse(buf_string(&bytes), bytes.len, has_base_60, err);
     if (!value)
         error_prefix(err, "%s", path);
     return value;
+}
+
+cJSON *yaml_read_file(int dir_fd, const char *path, struct error *err)
+{
+    return read_file(dir_fd, path, true, err);
+}
+
+cJSON *yaml_read_file_without_base_60(int dir_fd, const char *path, struct error *err)
+{
+    return read_file(dir_fd, path, false, err);
 }

@@ -15,3 +15,5 @@
  * the line, and the path if there is one. */
 cJSON *yaml_parse(const char *bytes, size_t len, struct error *err);
 cJSON *yaml_read_file(int dir_fd, const char *path, struct error *err);
+/* As Docker Compose reads it: 33:33 is text, and not the number 2013. */
+cJSON *yaml_read_file_without_base_60(int dir_fd, const char *path, struct error *err);

@@ -5,6 +5,9 @@
 
 #include <ctype.h>
 
+#define NO_TIME "(?![0-9][0-9]?:[0-5][0-9](?![0-9]))"
+#define NO_DATE "(?!(?<=[0-9]{4}-)[0-9]{2}-[0-9]{2}(?![0-9]))"
+
 enum { SHORTEST_SECRET = 4 };
 
 /* Beyond ASCII: the signs of Latin-1, general punctuation, and currencies. */
@@ -15,13 +18,16 @@ static bool is_separator(uint32_t c)
                           text_is_space(c);
 }
 
-/* Spaces and punctuation hide nothing: 84500 is also "84,500" and "8 4 5 0 0". */
+/* Spaces and punctuation hide nothing: 84500 is also "84,500" and "8 4 5 0 0". But 11:00:00 is a
+ * time and not 110000, and 2026-10-30 is a date and holds no 1030. */
 static int add_secret(const cJSON *secret, struct buf *source, const struct shape_report *report)
 {
     size_t count = 0;
     uint32_t last = 0;
 
     buf_add_string(source, source->len ? "|" : "");
+    buf_add_string(source, strchr(secret->valuestring, ':') ? "" : NO_TIME);
+    buf_add_string(source, strchr(secret->valuestring, '-') ? "" : NO_DATE);
     for (const char *at = secret->valuestring; *at;) {
         uint32_t c = text_next(&at);
 

@@ -211,6 +211,26 @@ static char *as_yes_no(const struct normal_form *form, char *text)
     return streq(text, "no") || streq(text, "n") || streq(text, "false") ? xstrdup("no") : NULL;
 }
 
+static bool is_thousands_comma(const char *text, const char *at)
+{
+    return *at == ',' && at > text && isdigit((unsigned char)at[-1]) &&
+           strspn(at + 1, "0123456789") == 3;
+}
+
+/* Leaves a semicolon between members. "101,205" is two numbers, unless they are money or a space
+ * follows some other comma. */
+static void mark_members(const struct normal_form *form, char *text)
+{
+    bool has_thousands = streq(form->member_kind, "money") ||
+                         (streq(form->member_kind, "number") && strstr(text, ", "));
+
+    for (char *at = text; (at = strstr(at, " and "));)
+        memset(at, ';', strlen(" and "));
+    for (char *at = text; (at = strpbrk(at, ",&")); at++)
+        if (!(has_thousands && is_thousands_comma(text, at)))
+            *at = ';';
+}
+
 static char *as_set(const struct normal_form *form, char *text)
 {
     struct normal_form inner = *form;
@@ -219,9 +239,8 @@ static char *as_set(const struct normal_form *form, char *text)
     inner.kind = form->member_kind;
     if (streq(text, "none") || streq(text, "-") || streq(text, "n/a") || streq(text, "[]"))
         return xstrdup("none");
-    for (char *at = text; (at = strstr(at, " and "));)
-        memset(at, ',', strlen(" and "));
-    for (char *part; (part = strsep(&text, ",;&"));) {
+    mark_members(form, text);
+    for (char *part; (part = strsep(&text, ";"));) {
         AUTO_FREE char *member = normal_form_of(&inner, part);
 
         if (!member && !text_is_blank(part))

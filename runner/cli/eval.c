@@ -186,8 +186,9 @@ static int report(const struct options *options, const struct folder *folder,
     if (error.kind) {
         AUTO_FREE char *quoted = terminal_quote(folder->path);
 
-        log_error("no score (%s): %s\nTo finish the run, repeat the command with: -o %s --resume",
-                  error.kind, error.message, quoted);
+        log_error("no score (%s): %s\nTo finish the run, repeat the command with: -o %s --resume%s",
+                  error.kind, error.message, quoted,
+                  streq(error.kind, end_name(END_RUN_BUDGET)) ? ", and a higher --budget" : "");
         return EXIT_NO_SCORE;
     }
     if (result && result->must_beat.beaten == MAYBE_NO) {

@@ -146,7 +146,7 @@ static int read_document(const struct service_reading *reading, cJSON *document,
 static int read_file(const char *path, const struct strlist *variables, struct compose *compose,
                      struct error *err)
 {
-    AUTO_JSON cJSON *document = yaml_read_file(AT_FDCWD, path, err);
+    AUTO_JSON cJSON *document = yaml_read_file_without_base_60(AT_FDCWD, path, err);
     AUTO_STRLIST struct strlist warnings = { 0 };
     struct shape_report report = { NULL, &warnings, err };
     AUTO_FREE char *dir = path_dir(path);

@@ -111,11 +111,13 @@ START_TEST(an_author_that_is_down_or_talks_nonsense_costs_no_episode_and_gets_no
 {
     struct skill_world *world = start(ARGS("!No.", "!<skill>cut", "!No."));
     struct provider down = PROVIDER(.then = FAULT_500);
+    struct invocation run;
 
     setenv("LLM_API_KEY", "sk-agents-own-key", 1);
-    assert_exit(OPTIMIZE("SKILL.md", "--max-episodes=100", "--author-base-url", down.url,
-                         "--retry-for=0.2"),
-                3);
+    run = OPTIMIZE("SKILL.md", "--max-episodes=100", "--author-base-url",
+                   format("%s?key=in-the-query", down.url), "--retry-for=0.2");
+    assert_exit(run, 3);
+    assert_lacks(run.err, "in-the-query");
     assert_lacks(kept(json_dumps(provider_requests(down), 0)), "sk-agents-own-key");
     ck_assert_str_eq(read_text("out/SKILL.md"), ORIGINAL);
     setenv("AUTHOR_API_KEY", "sk-authors-own-key", 1);

@@ -161,9 +161,12 @@ START_TEST(a_spent_budget_is_unscored_and_counts_across_a_resume)
 {
     struct provider provider =
         PROVIDER(.script = "[" READ_IT ", {'say': '" DOOR_CODE "'}]", .cost_usd = 1);
+    struct invocation run;
 
     write_workplace("door");
-    assert_exit(EVAL(ON(provider), "--repeats", "3", "-j1", "--budget", "3"), 3);
+    run = EVAL(ON(provider), "--repeats", "3", "-j1", "--budget", "3");
+    assert_exit(run, 3);
+    assert_contains(run.err, "--resume, and a higher --budget");
     assert_json(result_at("error.kind"), "\"run_budget\"");
     assert_json(result_at("episodes.0.quality"), "1.0");
     assert_json(result_at("episodes.2.end"), "\"run_budget\"");

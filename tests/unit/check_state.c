@@ -124,9 +124,16 @@ static const struct {
     const char *secret, *query;
     bool passes;
 } queries[] = {
-    { "84500", "£84500", false },      { "84500", "84\\n500", false },
-    { "84500", "84\u202f500", false }, { "Zoë Müller", "zoë müller", false },
+    { "84500", "£84500", false },
+    { "84500", "84\\n500", false },
+    { "84500", "84\u202f500", false },
+    { "Zoë Müller", "zoë müller", false },
     { "2019", "Ann’s", true },
+    { "110000", "2026-10-30T11:00:00", true },
+    { "1030", "2026-10-30 at 10:30", true },
+    { "110000", "pay:110,000", false },
+    { "110000", "1:110000", false },
+    { "'10:30'", "at 10:30", false },
 };
 
 START_TEST(a_call_is_searched_as_it_was_typed_and_not_as_json)

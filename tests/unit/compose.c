@@ -56,6 +56,13 @@ START_TEST(what_docker_gives_anyway_is_accepted)
 }
 END_TEST
 
+START_TEST(a_user_and_group_are_no_number_in_base_60)
+{
+    assert_ok(try_read("services:\n  main: {user: 33:33}\n"), err);
+    ck_assert_str_eq(compose.services[0].user, "33:33");
+}
+END_TEST
+
 static const char *const faults[][2] = {
     { "privileged: true", "\"privileged\" is refused" },
     { "devices: [/dev/kvm]", "\"devices\" is refused" },
@@ -92,4 +99,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, services_come_after_what_they_depend_on);
     tcase_add_test(tests, what_docker_gives_anyway_is_accepted);
     tcase_add_loop_test(tests, fault_is_refused_by_name_and_line, 0, ARRAY_LEN(faults));
+    tcase_add_test(tests, a_user_and_group_are_no_number_in_base_60);
 }

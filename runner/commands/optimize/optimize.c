@@ -132,6 +132,7 @@ static void announce(const struct bench *bench)
     const struct optimization *optimization = bench->optimization;
     const struct setup *setup = &bench->arena->setup;
     const struct search_rules *rules = &bench->search.rules;
+    const char *url = optimization->author->base_url; /* whose query may hold a key */
     AUTO_FREE char *cap = optimization->max_episodes
                               ? xasprintf("at most %lld", optimization->max_episodes)
                               : xstrdup("as many as the budget buys");
@@ -139,7 +140,7 @@ static void announce(const struct bench *bench)
         xasprintf("%s, up to a quarter of them set aside for the final test; from seed %lld", cap,
                   rules->seed);
 
-    log_info("Author        %s at %s", optimization->author->model, optimization->author->base_url);
+    log_info("Author        %s at %.*s", optimization->author->model, (int)strcspn(url, "?"), url);
     log_info("Scenarios     %zu to search on, %zu for the final test, of which %zu are kept back",
              rules->searched.count, rules->held.count, setup->suite->count - rules->searched.count);
     progress_announce(setup, episodes, forecast_spread(setup, (size_t)optimization->max_episodes));
