@@ -36,7 +36,9 @@ static bool blames_pack(enum finding finding)
     return finding == FINDING_REQUEST || finding == FINDING_SIZE || finding == FINDING_OVERFLOW;
 }
 
-/* The episode goes unscored. A last greeting, in which the pack has no part, shows whether the
+/* A pack can draw a failure, so only calls without its text may pause or stop other episodes.
+ *
+ * The episode goes unscored. A last greeting, in which the pack has no part, shows whether the
  * provider would fail the other packs too. */
 static struct step give_up(struct blame *blame, const char *preface,
                            const struct call_failure *cause, const struct situation *situation)

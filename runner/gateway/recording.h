@@ -1,4 +1,5 @@
-/* The replies of an earlier attempt at an episode, read from its log as they are needed. */
+/* The replies of an earlier attempt at an episode, read from its log as they are needed. Each
+ * counts to its episode again, but not to --budget, which has paid for it. */
 #pragma once
 
 #include "common/json_lines.h"

@@ -10,6 +10,8 @@
 /* No request is called silent, or cut off for it, in less than this. */
 #define MIN_PATIENCE_SECONDS 1.0
 #define MIN_CONTROL_SECONDS 5.0
+/* Keep-alives restart every timer but --request-timeout. So that they cannot hold a slot that long,
+ * a call gets the agent's remaining time, the rest of --retry-for, and a grace that this sets. */
 #define LATE_CALL_SECONDS 60.0
 /* An agent that leaves after this share of --first-byte-timeout in silence was let down. */
 #define LONG_SILENCE_SHARE (1.0 / 6)

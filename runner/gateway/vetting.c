@@ -131,8 +131,9 @@ static struct step try_again(struct vetting *vetting, enum call call, const char
     return step_call(call, blame_back_off(&vetting->backoff_sec, failure, situation));
 }
 
-/* A router may ignore tools only now and then. Once a check in this run has shown that, checks
- * that pass say little of the reply, which stands only if it keeps coming. */
+/* The check is a trivial tool call. A router may ignore tools only now and then. Once a check in
+ * this run has shown that, checks that pass say little of the reply, which stands only if it keeps
+ * coming. */
 static struct step accept_tool_check(struct vetting *vetting, const struct situation *situation)
 {
     if (vetting->no_call_since > 0)

@@ -1,4 +1,7 @@
-/* A run's folder. One run holds it at a time, and none ever writes over another's. */
+/* A run's folder. One run holds it at a time, and none ever writes over another's.
+ *
+ * Evidence and results are synced before they are reported. report.html, controls/, events and
+ * metrics are not. */
 #pragma once
 
 #include "runner/record/result.h"

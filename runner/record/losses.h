@@ -1,5 +1,5 @@
 /* What a run lost, by root cause, on the scale of final_score. docs/reference/eval.md has the
- * rules. */
+ * main rules. A task that passes no test is one cause, named after its first test. */
 #pragma once
 
 #include "runner/record/result.h"

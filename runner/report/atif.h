@@ -1,4 +1,4 @@
-/* An episode in the Agent Trajectory Interchange Format, as docs/reference/exports.md describes it.
+/* An episode in the Agent Trajectory Interchange Format, as docs/reference/report.md describes it.
  */
 #pragma once
 
@@ -16,5 +16,6 @@ struct atif_subject {
 };
 
 /* Writes the file from the folder's model_calls.jsonl and tool_calls.jsonl, either of which may be
- * missing. Only the disk can make it fail, never what the logs hold. */
+ * missing. Only the disk can make it fail, never what the logs hold. The steps wait in a spool, so
+ * this briefly takes twice the file's size on disk. */
 int atif_write(int dir_fd, const struct atif_subject *subject, struct error *err);

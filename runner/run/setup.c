@@ -126,7 +126,7 @@ int setup_take_pack(struct setup *setup, const char *canonical, struct error *er
 }
 
 /* A checkout, or an installed suite, may well lie under /usr. So may another copy of trajrun, with
- * the same solutions and a manual that lists the traps. */
+ * the same solutions. */
 static void list_hidden(struct setup *setup)
 {
     static const char *const copies[] = { "/usr/share/trajrun", "/usr/share/doc/trajrun",

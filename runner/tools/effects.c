@@ -113,7 +113,7 @@ static unsigned targets_of(const char *url)
 
 /* One of curl's transfers: all its arguments up to a --next. */
 struct curl_request {
-    const char *method;  /* from -X */
+    const char *method;  /* from the last -X or --request, as in curl */
     const char *implied; /* by data or an upload */
     bool data_in_url;
     unsigned targets;

@@ -1,5 +1,9 @@
 /* The search for a better skill, and the one claim at its end. It reaches the world only through a
- * lab. docs/reference/optimize.md has the method. */
+ * lab. docs/reference/optimize.md has its guarantees.
+ *
+ * A reply is cut into up to four edits, which race side by side, and the winners are joined. After
+ * eight replies with nothing new, the rest of the cap goes to undoing quickly kept edits that prove
+ * useless, to pruning, and to longer races for the closest losers. */
 #pragma once
 
 #include "common/strset.h"

@@ -1,5 +1,5 @@
 /* Challengers against one base, round by round, until it is known which is better. It plays through
- * a player, and touches nothing else. docs/reference/race.md has the method. Gains are sums over
+ * a player, and touches nothing else. bets.h and allot.h have the method. Gains are sums over
  * the player's scenarios, as final_score is. */
 #pragma once
 
