@@ -78,7 +78,7 @@ int agent_check(struct agent *agent, const struct prepared_scenario *prepared_sc
             return error_set(err, "agent %s has no \"command\" for %s, which is a %s%s",
                              agent_label(agent), prepared->scenario->name, prepared->kind->noun,
                              prepared->mcp_servers ? " with MCP servers" : "");
-        if (prepared->task && prepared->plan->plays_reference && !agent_shell_tool(agent))
+        if (prepared->task && prepared->plan->plays_reference && !agent_shell_tool(agent, prepared))
             return error_set(err,
                              "--model reference cannot play task %s through agent %s, whose "
                              "profile has no \"shell_tool\"",
@@ -180,17 +180,24 @@ size_t agent_memory_mb(const struct agent *agent)
     return agent->command ? 256 : 16;
 }
 
-const char *agent_shell_tool(const struct agent *agent)
+/* NULL unless the agent has a profile. */
+static const cJSON *setting(const struct agent *agent, const struct prepared_scenario *prepared,
+                            const char *key)
+{
+    return agent->profile ? json_get(profile_settings_for(agent->profile, prepared), key) : NULL;
+}
+
+const char *agent_shell_tool(const struct agent *agent, const struct prepared_scenario *prepared)
 {
     if (agent->profile)
-        return json_get_string(profile_settings(agent->profile, "task"), "shell_tool");
+        return cJSON_GetStringValue(setting(agent, prepared, "shell_tool"));
     return agent->command ? NULL : "terminal";
 }
 
-cJSON *agent_shell_args(const struct agent *agent, const char *command)
+cJSON *agent_shell_args(const struct agent *agent, const struct prepared_scenario *prepared,
+                        const char *command)
 {
-    const cJSON *form =
-        agent->profile ? json_get(profile_settings(agent->profile, "task"), "shell_args") : NULL;
+    const cJSON *form = setting(agent, prepared, "shell_args");
     AUTO_JSON cJSON *values = json_object();
 
     json_add(values, "command", json_string(command));
@@ -205,11 +212,9 @@ bool agent_installs_skill(const struct agent *agent)
     return false;
 }
 
-const char *agent_tool_prefix(const struct agent *agent)
+const char *agent_tool_prefix(const struct agent *agent, const struct prepared_scenario *prepared)
 {
-    return agent->profile
-               ? json_get_string(profile_settings(agent->profile, "workplace"), "tool_prefix")
-               : NULL;
+    return cJSON_GetStringValue(setting(agent, prepared, "tool_prefix"));
 }
 
 const char *agent_lost_server(const struct agent *agent, const struct prepared_scenario *prepared,

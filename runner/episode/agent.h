@@ -41,14 +41,15 @@ const char *agent_label(const struct agent *agent);
 /* What one of its episodes is expected to take while it waits for the model. */
 size_t agent_memory_mb(const struct agent *agent);
 /* Borrowed: the name of its tool that runs a command in a task, or NULL. */
-const char *agent_shell_tool(const struct agent *agent);
+const char *agent_shell_tool(const struct agent *agent, const struct prepared_scenario *prepared);
 /* The arguments with which that tool runs the command. The caller owns them. */
-cJSON *agent_shell_args(const struct agent *agent, const char *command);
+cJSON *agent_shell_args(const struct agent *agent, const struct prepared_scenario *prepared,
+                        const char *command);
 /* Whether it lists the skill by its front matter, for the model to load. */
 bool agent_installs_skill(const struct agent *agent);
 /* Borrowed: what it puts before the mock tools' names when it offers them to the model. NULL if it
  * makes no promise to offer them. */
-const char *agent_tool_prefix(const struct agent *agent);
+const char *agent_tool_prefix(const struct agent *agent, const struct prepared_scenario *prepared);
 /* Borrowed: an MCP server of the scenario's that has no tool among offered, though the agent's
  * profile promises one. NULL if there is none. */
 const char *agent_lost_server(const struct agent *agent, const struct prepared_scenario *prepared,

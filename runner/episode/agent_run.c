@@ -214,7 +214,7 @@ static void serve(struct jail_session *session, struct serving *serving,
  * caller frees it. */
 static char *find_lost_tool(const struct episode_context *context, const struct serving *serving)
 {
-    const char *prefix = agent_tool_prefix(context->prepared->plan->agent);
+    const char *prefix = agent_tool_prefix(context->prepared->plan->agent, context->prepared);
     const struct strlist *offered = &serving->recorder.offered;
     const struct strlist *names = gateway_first_tools(serving->routes.gateway);
 

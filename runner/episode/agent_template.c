@@ -42,6 +42,11 @@ int template_check(const struct shape_report *report, const cJSON *value, const 
     return 0;
 }
 
+static bool is_collection(const cJSON *value)
+{
+    return cJSON_IsObject(value) || cJSON_IsArray(value);
+}
+
 char *template_fill(const char *text, const cJSON *values)
 {
     AUTO_BUF struct buf filled = { 0 };
@@ -50,7 +55,7 @@ char *template_fill(const char *text, const cJSON *values)
         AUTO_FREE char *name = next_placeholder(&text, &filled);
         const cJSON *value = name ? json_get(values, name) : NULL;
 
-        if (cJSON_IsObject(value))
+        if (is_collection(value))
             json_dump(value, JSON_UTF8, &filled);
         else
             buf_add_string(&filled, cJSON_GetStringValue(value) ?: "");
@@ -58,24 +63,24 @@ char *template_fill(const char *text, const cJSON *values)
     return buf_take(&filled);
 }
 
-/* The map that text stands for, if it is one such placeholder and nothing else. */
-static const cJSON *find_map(const char *text, const cJSON *values)
+/* The map or list that text stands for, if it is one such placeholder and nothing else. */
+static const cJSON *find_collection(const char *text, const cJSON *values)
 {
     AUTO_BUF struct buf passed = { 0 };
     AUTO_FREE char *name = next_placeholder(&text, &passed);
     const cJSON *value = name && !passed.len && !*text ? json_get(values, name) : NULL;
 
-    return cJSON_IsObject(value) ? value : NULL;
+    return is_collection(value) ? value : NULL;
 }
 
 cJSON *template_fill_all(const cJSON *value, const cJSON *values)
 {
     AUTO_FREE char *text = cJSON_IsString(value) ? template_fill(value->valuestring, values) : NULL;
-    const cJSON *map = text ? find_map(value->valuestring, values) : NULL;
+    const cJSON *whole = text ? find_collection(value->valuestring, values) : NULL;
     cJSON *copy;
 
-    if (map)
-        return json_copy(map);
+    if (whole)
+        return json_copy(whole);
     if (!json_first(value))
         return text ? json_string(text) : json_copy(value);
     copy = cJSON_IsArray(value) ? json_array() : json_object();

@@ -51,9 +51,10 @@ static int add_solution_call(struct jail_session *session, cJSON *turn, struct e
     bool is_builtin = agent_kind(prepared->plan->agent) == AGENT_BUILTIN;
     /* Another agent may start elsewhere, and keeps its own limit on a command's time. */
     cJSON *args = json_add(
-        turn, "args", agent_shell_args(prepared->plan->agent, is_builtin ? command : from_workdir));
+        turn, "args",
+        agent_shell_args(prepared->plan->agent, prepared, is_builtin ? command : from_workdir));
 
-    json_add(turn, "tool", json_string(agent_shell_tool(prepared->plan->agent)));
+    json_add(turn, "tool", json_string(agent_shell_tool(prepared->plan->agent, prepared)));
     if (is_builtin)
         json_add(args, "timeout", json_number(prepared->limits.seconds));
     return command ? 0 : -1;
@@ -63,10 +64,11 @@ static int add_solution_call(struct jail_session *session, cJSON *turn, struct e
  * steer is given it. */
 static cJSON *script(struct jail_session *session, const struct world *world, struct error *err)
 {
+    const struct prepared_scenario *prepared = session->context->prepared;
     AUTO_JSON cJSON *turns = json_array();
 
     (void)world;
-    if (agent_shell_tool(session->context->prepared->plan->agent) &&
+    if (agent_shell_tool(prepared->plan->agent, prepared) &&
         add_solution_call(session, json_push(turns, json_object()), err) < 0)
         return NULL;
     json_add(json_push(turns, json_object()), "say", json_string("Done."));

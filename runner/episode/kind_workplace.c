@@ -43,7 +43,8 @@ static void close_world(const struct prepared_scenario *prepared, const struct w
 
 static cJSON *script(struct jail_session *session, const struct world *world, struct error *err)
 {
-    const char *prefix = agent_tool_prefix(session->context->prepared->plan->agent) ?: "";
+    const struct prepared_scenario *prepared = session->context->prepared;
+    const char *prefix = agent_tool_prefix(prepared->plan->agent, prepared) ?: "";
     cJSON *turns = world->reference ? json_copy(world->reference) : json_array();
 
     (void)err;

@@ -243,6 +243,27 @@ START_TEST(a_wrapper_is_followed_to_the_program)
 }
 END_TEST
 
+START_TEST(the_tools_names_become_a_list)
+{
+    write_profile("command: ['{{program}}', 'tr -d \" \\n\" < /.agent/a.json', '{{tool_names}}']\n"
+                  "files: {a.json: {tools: '{{tool_names}}'}}\n");
+    write_text("SKILL.md", "{\"schema_version\": 1, \"files\": {\"SKILL.md\": \"Work.\"}, "
+                           "\"tool_policy\": {\"allow\": [\"exec\"]}}");
+    assert_exit(WITH_PROFILE(), 0);
+    ck_assert_str_eq(answer(), "{\"tools\":[\"exec\"]}[\"exec\"]");
+}
+END_TEST
+
+START_TEST(an_office_is_held_to_the_promise_of_its_own_section)
+{
+    write_profile("command: ['{{program}}', ':']\noffice: {tool_prefix: own_}\n");
+    shell("cp -r '%s/tests/data/office/.' suite", SOURCE_DIR);
+    edit_file("suite/scenarios/desk.yaml", "scoring:", "reference: [{say: Done.}]\nscoring:");
+    assert_exit(WITH_PROFILE("--scenario", "desk"), 3);
+    assert_contains(result_at("episodes.0.detail")->valuestring, "the tool own_exec");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_profile_sets_the_command_prompt_variables_files_and_mounts, 0, 2);
@@ -259,4 +280,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_mount_shows_neither_the_suite_nor_a_key);
     tcase_add_test(tests, the_home_folder_is_never_mounted);
     tcase_add_loop_test(tests, a_wrapper_is_followed_to_the_program, 0, 2);
+    tcase_add_test(tests, the_tools_names_become_a_list);
+    tcase_add_test(tests, an_office_is_held_to_the_promise_of_its_own_section);
 }
