@@ -47,46 +47,69 @@ static void fold_words(const char *text, struct buf *out)
     fold_text(words, "", out);
 }
 
-static void fold_content(const cJSON *content, struct buf *out)
-{
-    fold_words(cJSON_GetStringValue(content) ?: "", out);
-    JSON_EACH(part, content)
-        fold_words(json_get_string(part, "text") ?: "", out);
-}
-
-static bool shows(const cJSON *message, const struct passages *sought)
+static bool holds(const struct buf *folded, const struct passages *sought)
 {
     AUTO_FREE bool *is_found = xcalloc(sought->count + 1, sizeof(bool));
-    AUTO_BUF struct buf shown = { 0 };
     struct coverage coverage;
 
-    fold_content(json_get(message, "content"), &shown);
     if (!sought->count)
-        return strstr(buf_string(&shown), sought->text->data);
-    passages_find(sought, &shown, is_found);
+        return strstr(buf_string(folded), sought->text->data);
+    passages_find(sought, folded, is_found);
     coverage = passages_cover(sought, is_found);
     return (double)coverage.found >= LEAST_SHARE * (double)coverage.total;
 }
 
-enum maybe agent_skill_was_loaded(int episode_fd, const char *skill)
+static bool message_holds(const cJSON *message, const struct passages *sought)
+{
+    const cJSON *content = json_get(message, "content");
+    AUTO_BUF struct buf folded = { 0 };
+
+    fold_words(cJSON_GetStringValue(content) ?: "", &folded);
+    JSON_EACH(part, content)
+        fold_words(json_get_string(part, "text") ?: "", &folded);
+    return holds(&folded, sought);
+}
+
+static bool front_matter_holds(const char *skill, const struct passages *sought)
+{
+    AUTO_FREE char *front = xstrndup(skill, (size_t)(sections_skip_front_matter(skill) - skill));
+    AUTO_BUF struct buf folded = { 0 };
+
+    fold_words(front, &folded);
+    return holds(&folded, sought);
+}
+
+/* An agent lists its skills before the model's first turn, and loads one in answer to a turn. */
+static bool request_holds(const cJSON *record, const struct passages *sought, bool skips_listing)
+{
+    AUTO_JSON cJSON *request = json_unpack(json_get(record, "request"), JSON_MAX_VALUES);
+
+    JSON_EACH(message, json_get(request, "messages")) {
+        if (streq(json_get_string(message, "role"), "assistant"))
+            skips_listing = false;
+        else if (!skips_listing && message_holds(message, sought))
+            return true;
+    }
+    return false;
+}
+
+enum maybe agent_skill_was_loaded(int episode_fd, const char *skill, bool is_listed)
 {
     const char *body = sections_skip_front_matter(skill);
     AUTO_FREE char *start = xstrndup(body, text_prefix_size(body, SOUGHT_CHARACTERS));
     AUTO_JSON_LINES struct json_lines lines = { 0 };
     AUTO_BUF struct buf folded = { 0 };
     AUTO(passages_free) struct passages sought = { 0 };
+    bool listing_has_body;
 
     fold_words(start, &folded);
     if (!folded.len || json_lines_open(&lines, episode_fd, STORED_MODEL_CALLS, CALL_LOG_MAX_BYTES,
                                        &(struct error){ 0 }) < 0)
         return MAYBE_UNKNOWN;
     sought = passages_of(&folded);
-    while (call_log_next(&lines)) {
-        AUTO_JSON cJSON *request = json_unpack(json_get(lines.value, "request"), JSON_MAX_VALUES);
-
-        JSON_EACH(message, json_get(request, "messages"))
-            if (!streq(json_get_string(message, "role"), "assistant") && shows(message, &sought))
-                return MAYBE_YES;
-    }
+    listing_has_body = is_listed && front_matter_holds(skill, &sought);
+    while (call_log_next(&lines))
+        if (request_holds(lines.value, &sought, listing_has_body))
+            return MAYBE_YES;
     return MAYBE_NO;
 }

@@ -11,5 +11,6 @@
 char *agent_skill_folder(const cJSON *files, const char *skills);
 void agent_skill_install(const cJSON *files, const char *folder, struct tree *state);
 /* Whether a request in the episode's model_calls.jsonl has the start of the skill's text, which is
- * more than the name and description that agents list. Unknown if it has no such text. */
-enum maybe agent_skill_was_loaded(int episode_fd, const char *skill);
+ * more than the name and description that agents list. Unknown if it has no such text.
+ * is_listed says that the agent shows the description unasked. */
+enum maybe agent_skill_was_loaded(int episode_fd, const char *skill, bool is_listed);

@@ -77,7 +77,8 @@ static int write_entry(struct episode *episode, double seconds, struct error *er
     if (entry_is_scored(entry))
         entry_set_grade(entry, TAKE_PTR(episode->grade));
     if (skill && entry_is_scored(entry) && agent_kind(plan->agent) == AGENT_PROFILE)
-        entry->skill_loaded = agent_skill_was_loaded(episode->context.dir_fd, skill);
+        entry->skill_loaded = agent_skill_was_loaded(episode->context.dir_fd, skill,
+                                                     agent_installs_skill(plan->agent));
     entry->usage = agent->usage;
     entry->attempts = episode->attempt.number;
     entry->seconds = score_round(seconds, 3);

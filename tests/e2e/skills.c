@@ -147,6 +147,25 @@ START_TEST(the_entry_says_whether_an_installed_skill_was_loaded)
 }
 END_TEST
 
+/* The agent lists the description, and then perhaps shows the body as the answer to a call. */
+START_TEST(a_description_that_repeats_the_body_is_no_sign_of_loading)
+{
+    write_skill();
+    edit_file("tidy/SKILL.md", "Keeps things tidy.\n", BODY);
+    write_text("agent.yaml",
+               format("name: mine\nskills: s\ncommand: [sh, '{{state}}/go']\nfiles:\n  go: |\n"
+                      "    body=$(tail -1 {{skill_dir}}/SKILL.md)\n"
+                      "    say() { printf '{\"role\":\"%%s\",\"content\":\"%%s\"}' $1 \"$2\"; }\n"
+                      "    ask() { curl -s {{base_url}}/chat/completions -d "
+                      "\"{\\\"messages\\\":[$(say system \"tidy: $body\"),$1]}\"; }\n"
+                      "    ask \"$(say user Work)\"\n"
+                      "    ask \"$(say user Work),$(say assistant Yes),$(say user \"%s\")\"\n",
+                      _i ? "$body" : "Go on"));
+    RUN("tidy", "--agent=agent.yaml");
+    assert_json(result_at("episodes.0.skill_loaded"), _i ? "true" : "false");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_local_skill_arrives_whole_and_cannot_be_submitted, 0, 2);
@@ -157,4 +176,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_entry_says_whether_an_installed_skill_was_loaded, 0, 2);
     tcase_add_test(tests, a_run_inside_the_skills_folder_is_no_part_of_it);
     tcase_add_test(tests, a_binary_file_that_reads_as_text_keeps_its_bytes);
+    tcase_add_loop_test(tests, a_description_that_repeats_the_body_is_no_sign_of_loading, 0, 2);
 }
