@@ -71,6 +71,39 @@ static int read_services(struct environment *environment, const struct strlist *
     return 0;
 }
 
+/* Fills build, and returns the image's name or NULL. Beside "build", a service's "image" only names
+ * the result. */
+static const char *choose_image(const struct environment *environment,
+                                const struct container *container, struct image_build *build)
+{
+    const struct service *service = container->service;
+    const struct task_environment *source =
+        container == environment->main ? environment->source : NULL;
+
+    *build = (struct image_build){ service->context_dir, service->dockerfile, service->build_target,
+                                   &service->build_arguments };
+    if (source && source->has_dockerfile && !build->context_dir)
+        build->context_dir = source->dir;
+    return (source ? source->docker_image : NULL) ?: (build->context_dir ? NULL : service->image);
+}
+
+static int check_images(const struct environment *environment, struct error *err)
+{
+    for (size_t i = 0; i < environment->compose.count; i++) {
+        const struct container *container = &environment->containers[i];
+        struct image_build build;
+        const char *name = choose_image(environment, container, &build);
+
+        if (image_check_names(name, &build, err) == 0)
+            continue;
+        return name && name == container->service->image
+                   ? error_wrap(err, "%s: service %s", environment->source->compose_file,
+                                container->service->name)
+                   : -1;
+    }
+    return 0;
+}
+
 struct environment *environment_new(const struct task_environment *source,
                                     const struct strlist *variables, struct error *err)
 {
@@ -79,7 +112,8 @@ struct environment *environment_new(const struct task_environment *source,
 
     environment->source = source;
     if ((!source || task_expand_env(&source->env, variables, &own, err) == 0) &&
-        read_services(environment, variables, &own, err) == 0) {
+        read_services(environment, variables, &own, err) == 0 &&
+        (!source || check_images(environment, err) == 0)) {
         if (!environment_needs_image(environment) && !environment->main->workdir)
             environment->main->workdir = source ? "/app" : "/workspace";
         return environment;
@@ -107,24 +141,6 @@ bool environment_needs_image(const struct environment *environment)
 
     return main->image || main->context_dir ||
            (source && (source->docker_image || source->has_dockerfile));
-}
-
-/* Beside "build", a service's "image" only names the result. */
-static struct image *obtain_image(const struct environment *environment,
-                                  const struct container *container,
-                                  const struct image_policy *policy, struct error *err)
-{
-    const struct service *service = container->service;
-    const struct task_environment *source =
-        container == environment->main ? environment->source : NULL;
-    struct image_build build = { service->context_dir, service->dockerfile, service->build_target,
-                                 &service->build_arguments };
-
-    if (source && source->has_dockerfile && !build.context_dir)
-        build.context_dir = source->dir;
-    return image_obtain_with((source ? source->docker_image : NULL)
-                                 ?: (build.context_dir ? NULL : service->image),
-                             &build, policy, err);
 }
 
 /* As in Docker, an entrypoint from the Compose file drops the image's command. */
@@ -187,8 +203,9 @@ static int obtain(struct environment *environment, struct container *container,
     bool is_main = container == environment->main;
 
     if (!is_main || environment_needs_image(environment)) {
-        const struct image *image = container->image =
-            obtain_image(environment, container, policy, err);
+        struct image_build build;
+        const char *name = choose_image(environment, container, &build);
+        const struct image *image = container->image = image_obtain_with(name, &build, policy, err);
 
         if (!image || account_find(image->rootfs, container->service->user ?: image->user,
                                    &container->account, err) < 0)

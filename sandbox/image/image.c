@@ -30,11 +30,17 @@ static char *substituted_name(const char *substitute, struct error *err)
     return reference_normalize(name, err);
 }
 
+static int check_name(const char *name, struct error *err)
+{
+    AUTO_FREE char *full_name = reference_normalize(name, err);
+
+    return full_name ? 0 : -1;
+}
+
 static int check_substitute(const char *substitute, struct strlist *seen, struct error *err)
 {
     const char *ref = strchr(substitute, '=');
     AUTO_FREE char *name = NULL;
-    AUTO_FREE char *full_ref = NULL;
     struct stat st;
 
     if (!ref || !*++ref)
@@ -47,8 +53,7 @@ static int check_substitute(const char *substitute, struct strlist *seen, struct
     strlist_add(seen, name);
     if (is_path(ref))
         return stat(ref, &st) < 0 ? error_errno(err, "%s", ref) : 0;
-    full_ref = reference_normalize(ref, err);
-    return full_ref ? 0 : -1;
+    return check_name(ref, err);
 }
 
 int image_policy_check(const struct image_policy *policy, struct error *err)
@@ -194,6 +199,33 @@ static struct image *obtain_named(const struct image_request *request, const cha
     return obtain_by_name(request, ref, err);
 }
 
+/* The caller frees it. */
+static char *dockerfile_path(const struct image_build *build)
+{
+    return build->dockerfile ? xstrdup(build->dockerfile)
+                             : path_join(build->context_dir, "Dockerfile");
+}
+
+static int check_dockerfile(const struct image_build *build, struct error *err)
+{
+    AUTO_FREE char *path = dockerfile_path(build);
+    AUTO_DOCKERFILE struct dockerfile dockerfile = { 0 };
+
+    if (dockerfile_read(path, build->arguments, &dockerfile, err) < 0)
+        return -1;
+    for (size_t i = 0; i < dockerfile.count; i++)
+        if (check_name(dockerfile.images[i].name, err) < 0)
+            return error_wrap(err, "%s: line %d", path, dockerfile.images[i].line);
+    return 0;
+}
+
+int image_check_names(const char *name, const struct image_build *build, struct error *err)
+{
+    if (name)
+        return check_name(name, err);
+    return build->context_dir ? check_dockerfile(build, err) : 0;
+}
+
 static void end_recipe(struct recipe *recipe)
 {
     for (size_t i = 0; i < ARRAY_LEN(recipe->images); i++)
@@ -234,8 +266,7 @@ static char *read_recipe(const struct image_request *request, const char *path,
 static struct image *obtain_built(const struct image_request *request,
                                   const struct image_build *build, struct error *err)
 {
-    AUTO_FREE char *path = build->dockerfile ? xstrdup(build->dockerfile)
-                                             : path_join(build->context_dir, "Dockerfile");
+    AUTO_FREE char *path = dockerfile_path(build);
     AUTO(end_recipe) struct recipe recipe = { build, path };
     AUTO_FREE char *key = read_recipe(request, path, &recipe, err);
     AUTO_IMPORT struct import import = { 0 };

@@ -35,6 +35,10 @@ struct image_build {
 
 /* Checks what the user typed, before any work is done. */
 int image_policy_check(const struct image_policy *policy, struct error *err);
+/* Checks what a task gives, with no store or registry: name, or if that is NULL the names in the
+ * build's Dockerfile. */
+int image_check_names(const char *name, const struct image_build *build, struct error *err);
+
 /* Finds the image in the store, or else pulls name or builds context_dir/Dockerfile, with progress
  * on standard error. Either may be NULL. The caller ends the result with image_free(). */
 struct image *image_obtain(const char *name, const char *context_dir,

@@ -280,6 +280,25 @@ START_TEST(a_shell_sees_what_the_agent_would)
 }
 END_TEST
 
+static const char *const malformed_images[][2] = {
+    { "task.toml", "[environment]\ndocker_image = 'No Name'" },
+    { "task.toml", "[verifier.environment]\ndocker_image = 'No:Name:'" },
+    { "environment/Dockerfile", "FROM No:Name:\n" },
+    { "environment/docker-compose.yaml", "services: {store: {image: 'No Name'}}" },
+};
+
+START_TEST(a_malformed_image_name_is_a_fault_of_the_suite)
+{
+    struct invocation run;
+
+    write_task("odd", (struct task_files){ NULL, "check any true" });
+    write_text(format("suite/scenarios/odd/%s", malformed_images[_i][0]), malformed_images[_i][1]);
+    run = EVAL_COMMAND("true", "--no-pull");
+    assert_exit(run, 2);
+    assert_contains(run.err, "is not an image's name");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_reference_scores_1_an_idle_agent_0_and_half_the_work_half, 0,
@@ -301,4 +320,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, descriptors_left_in_flight_do_not_stop_the_verifier);
     tcase_add_test(tests, a_run_inside_the_tasks_own_folder_can_be_resumed);
     tcase_add_test(tests, a_shell_sees_what_the_agent_would);
+    tcase_add_loop_test(tests, a_malformed_image_name_is_a_fault_of_the_suite, 0,
+                        ARRAY_LEN(malformed_images));
 }
