@@ -338,9 +338,12 @@ static int start_step(struct jail_session *session, struct serving *serving, str
 static void judge_lost_step(const struct jail_session *session, const struct error *err,
                             struct ending *ending)
 {
+    const struct prepared_scenario *first = session->context->prepared->first;
     enum breach breach = jail_host_fault(session->jail);
-    bool is_ours =
-        breach || err->errnum == JAIL_HOST_FAULT || err->errnum == ENOSPC || err->errnum == EDQUOT;
+    /* Files that are kept in memory have only the room that the agent has left. */
+    bool disk_is_full = (err->errnum == ENOSPC || err->errnum == EDQUOT) &&
+                        limits_need_disk(&first->limits, first->container->image);
+    bool is_ours = breach || err->errnum == JAIL_HOST_FAULT || disk_is_full;
 
     ending_set(ending, is_ours ? END_SANDBOX : END_AGENT_ERROR, "step %s could not start: %s",
                session->context->prepared->task->step_name, err->message);

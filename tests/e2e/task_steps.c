@@ -106,6 +106,17 @@ START_TEST(the_agent_waits_for_a_health_check)
 }
 END_TEST
 
+START_TEST(an_agent_that_leaves_no_room_for_the_next_step_is_scored)
+{
+    write_steps("", "");
+    write_text("suite/scenarios/parts/steps/two/workdir/data", format("%*s", 2000000, ""));
+    assert_exit(EVAL_COMMAND(OBEY "; head -c 7M /dev/zero > /app/ballast", "--disk", "8"), 0);
+    assert_contains(result_at("episodes.0.detail")->valuestring, "No space left");
+    assert_json(result_at("episodes.0.quality"), "0.5");
+    assert_audits_agree();
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_step_has_its_own_instruction_and_tests, 0, 2);
@@ -114,4 +125,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, under_the_final_strategy_only_the_last_step_counts);
     tcase_add_test(tests, an_agent_that_wrecks_the_next_steps_setup_is_scored);
     tcase_add_test(tests, the_agent_waits_for_a_health_check);
+    tcase_add_test(tests, an_agent_that_leaves_no_room_for_the_next_step_is_scored);
 }
