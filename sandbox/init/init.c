@@ -19,6 +19,10 @@
 
 enum { INPUT_CHANNEL, INPUT_CHILDREN, INPUT_ALLOCATIONS, INPUT_RELAY, INPUT_COUNT };
 
+/* A process that an earlier command left can stop a new one before its exec. After this long the
+ * new one counts as started, and so comes under the runner's time limit. */
+enum { EXEC_WAIT_MS = 2000 };
+
 struct init {
     struct pollfd inputs[INPUT_COUNT];
     pid_t command;
@@ -111,12 +115,14 @@ static pid_t start_command(const struct init_request *request, const int *stdio)
     if (pid == 0) {
         event.kind = (int32_t)become_command(request, strings, stdio);
         event.value = errno;
+        signal(SIGPIPE, SIG_IGN);
         _exit(write(failure[1], &event, sizeof(event)) < 0 ? 126 : 127);
     }
     if (pid < 0)
         event = (struct init_event){ INIT_NO_PROCESS, errno };
     close(failure[1]);
-    (void)!read(failure[0], &event, sizeof(event));
+    if (poll(&(struct pollfd){ failure[0], POLLIN, 0 }, 1, EXEC_WAIT_MS) > 0)
+        (void)!read(failure[0], &event, sizeof(event));
     close(failure[0]);
     for (int i = 0; i < 3; i++)
         close(stdio[i]);

@@ -117,6 +117,22 @@ START_TEST(an_agent_that_leaves_no_room_for_the_next_step_is_scored)
 }
 END_TEST
 
+/* The health check is started many times, so that one of them is stopped before its exec. */
+START_TEST(a_process_that_stops_all_others_cannot_hold_the_run_up)
+{
+    write_steps("", "");
+    edit_file("suite/scenarios/parts/task.toml", "name = 'two'",
+              "name = 'two'\nhealthcheck = {command = 'test ! -e /app/stopping', "
+              "timeout_sec = 0.1, interval_sec = 0.01, retries = 4}");
+    assert_exit(EVAL_COMMAND(OBEY "; touch /app/stopping; agent=$$; setsid sh -c \"while kill -0 "
+                                  "$agent; do :; done; while :; do kill -STOP -1; done\" "
+                                  "2> /dev/null &",
+                             "--cpus", "2"),
+                0);
+    assert_json(result_at("episodes.0.quality"), "0.5");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_step_has_its_own_instruction_and_tests, 0, 2);
@@ -126,4 +142,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_agent_that_wrecks_the_next_steps_setup_is_scored);
     tcase_add_test(tests, the_agent_waits_for_a_health_check);
     tcase_add_test(tests, an_agent_that_leaves_no_room_for_the_next_step_is_scored);
+    tcase_add_test(tests, a_process_that_stops_all_others_cannot_hold_the_run_up);
 }
