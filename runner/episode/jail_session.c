@@ -6,6 +6,8 @@
 #include "runner/episode/task_setup.h"
 #include "runner/guard/origin.h"
 
+#include <math.h>
+
 static const struct account *account_of(const struct jail_session *session)
 {
     const struct prepared_scenario *prepared = session->context->prepared;
@@ -138,6 +140,20 @@ static int open_proxy(struct jail_session *session, bool is_shared, struct error
     return session->proxy ? 0 : -1;
 }
 
+/* One jail serves all steps, and a short --timeout is not meant for the reference. */
+static double longest_command_seconds(const struct jail_session *session)
+{
+    double seconds = 0;
+
+    for (const struct prepared_scenario *step = session->context->prepared; step;
+         step = step->next) {
+        seconds = fmax(seconds, step->limits.seconds);
+        if (session->role == ROLE_REFERENCE)
+            seconds = fmax(seconds, step->task->agent_timeout_sec);
+    }
+    return seconds;
+}
+
 static int start_jail(struct jail_session *session, const struct jail_session *beside,
                       struct error *err)
 {
@@ -159,6 +175,7 @@ static int start_jail(struct jail_session *session, const struct jail_session *b
         .witness = session->witness,
     };
 
+    spec.limits.seconds = longest_command_seconds(session);
     if (session->role == ROLE_AGENT) {
         spec.ports[0] = RUNNER_PORT;
         spec.ports[1] = session->hosts.count ? AGENT_PROXY_PORT : 0;

@@ -133,6 +133,20 @@ START_TEST(a_process_that_stops_all_others_cannot_hold_the_run_up)
 }
 END_TEST
 
+/* An ordinary user has no cgroup here, so CPU time is held by a ulimit. */
+START_TEST(a_short_time_limit_cuts_neither_a_later_step_nor_the_reference_short)
+{
+    const char *has_time = "test $(ulimit -t) = unlimited || test $(ulimit -t) -ge 600 || exit\n";
+
+    write_steps("", _i ? "" : "agent.timeout_sec = 20");
+    edit_file("suite/scenarios/parts/steps/two/solution/solve.sh", "echo",
+              format("%secho", has_time));
+    run_unprivileged(false);
+    assert_exit(_i ? EVAL_COMMAND(OBEY, "--timeout", "20") : EVAL("--model", "reference"), 0);
+    assert_json(result_at("episodes.0.quality"), "1.0");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_step_has_its_own_instruction_and_tests, 0, 2);
@@ -143,4 +157,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_agent_waits_for_a_health_check);
     tcase_add_test(tests, an_agent_that_leaves_no_room_for_the_next_step_is_scored);
     tcase_add_test(tests, a_process_that_stops_all_others_cannot_hold_the_run_up);
+    tcase_add_loop_test(tests, a_short_time_limit_cuts_neither_a_later_step_nor_the_reference_short,
+                        0, 2);
 }
