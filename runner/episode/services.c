@@ -38,10 +38,11 @@ char *services_list_hosts(const struct environment *environment, const struct co
     return buf_take(&hosts);
 }
 
+/* A link would let the agent have us read, with our own rights, a file of /proc or a device. */
 void services_list_local_names(const struct jail_session *session, struct strlist *names)
 {
-    AUTO_CLOSE int fd =
-        open_in_root(jail_root_fd(session->jail), "/etc/hosts", O_RDONLY | O_NONBLOCK, 0);
+    AUTO_CLOSE int fd = open_in_root(jail_root_fd(session->jail), "/etc/hosts",
+                                     O_RDONLY | O_NONBLOCK | O_NOFOLLOW, 0);
     AUTO_BUF struct buf hosts = { 0 };
     struct error ignored;
 

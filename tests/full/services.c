@@ -155,6 +155,18 @@ START_TEST(an_images_skills_are_named_in_the_instruction)
 }
 END_TEST
 
+/* The worker reads that file with its own rights, which the agent must not borrow. */
+START_TEST(a_link_in_the_place_of_the_hosts_file_is_not_followed)
+{
+    write_task("named", (struct task_files){ ON_BASE, "check any true; echo \"$no_proxy\"" });
+    use_base_image();
+    assert_exit(EVAL_COMMAND("echo 10.1.1.1 elsewhere > /app/names; ln -sf /app/names /etc/hosts"),
+                0);
+    assert_contains(episode_file("named", "verifier.log"), "localhost");
+    assert_lacks(episode_file("named", "verifier.log"), "elsewhere");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_service_is_reached_by_name_and_has_its_own_files_and_processes, 0,
@@ -166,4 +178,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_shared_verifier_reaches_a_name_that_the_agent_has_added);
     tcase_add_test(tests, a_verifier_has_its_own_image_and_services);
     tcase_add_test(tests, an_images_skills_are_named_in_the_instruction);
+    tcase_add_test(tests, a_link_in_the_place_of_the_hosts_file_is_not_followed);
 }
