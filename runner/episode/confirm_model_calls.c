@@ -58,7 +58,8 @@ static bool skip_scenarios_own(const struct reading *reading, const char **at, c
     return is_skipped;
 }
 
-/* A task's image or deliverables may have the name in use, and the pack's file is then left out. */
+/* A task's image, volumes or deliverables may have the name in use, and the pack's file is then
+ * left out. */
 static bool may_be_left_out(const struct reading *reading, const char *name)
 {
     const struct task *task = reading->prepared->task;
@@ -67,7 +68,7 @@ static bool may_be_left_out(const struct reading *reading, const char *name)
         for (size_t i = 0; i < step->deliverables.count; i++)
             if (strstr(step->deliverables.items[i], name))
                 return true;
-    return task && reading->entry->image;
+    return task && (reading->entry->image || task->environment.compose_file);
 }
 
 static bool quotes_the_pack(const struct reading *reading, const char *prompt)

@@ -217,8 +217,7 @@ int jail_session_open(struct jail_session *session, const struct jail_session *b
 {
     bool is_main = !beside && session->role != ROLE_SERVICE;
 
-    if ((!beside && services_add_volumes(session, err) < 0) ||
-        start_jail(session, beside, err) < 0 || (is_main && task_setup_run(session, err) < 0))
+    if (start_jail(session, beside, err) < 0 || (is_main && task_setup_run(session, err) < 0))
         return -1;
     if (beside)
         strlist_add_all(&session->local_names, &beside->local_names);

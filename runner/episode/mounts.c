@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "runner/episode/kind.h"
 #include "runner/episode/script.h"
+#include "runner/episode/services.h"
 #include "runner/pack/files.h"
 
 #define WORKSPACE BLUEPRINT_WORKSPACE
@@ -34,6 +35,11 @@ static void make_room_for_deliverables(struct blueprint *blueprint, const struct
     }
 }
 
+static bool is_plain_files(const struct task_environment *source)
+{
+    return source->has_files && !source->has_dockerfile && !source->compose_file;
+}
+
 int mounts_add_task_folders(struct jail_session *session, struct error *err)
 {
     const struct prepared_scenario *prepared = session->context->prepared;
@@ -41,8 +47,7 @@ int mounts_add_task_folders(struct jail_session *session, struct error *err)
     const struct container *container = session->container;
     struct blueprint *blueprint = &session->blueprint;
     bool has_own_tests = session->role == ROLE_VERIFIER && prepared->task->image_has_tests;
-    bool gives_files =
-        source->has_files && !source->has_dockerfile && !source->compose_file && !has_own_tests;
+    bool gives_files = is_plain_files(source) && !has_own_tests;
     struct tree *files = NULL;
     struct tree *workdir;
 
@@ -84,6 +89,31 @@ static bool note_if_in_workspace(const char *path, struct strlist *names)
     return path_is_within(path, WORKSPACE);
 }
 
+static bool is_workspace(const char *path)
+{
+    return streq(path, WORKSPACE) || streq(path, WORKSPACE "/");
+}
+
+/* The names that the task's volumes, or its plain environment/, bring to /workspace. */
+static void list_given_files(const struct prepared_scenario *prepared, struct strlist *names)
+{
+    const struct task_environment *source = prepared->environment->source;
+    const struct container *container = prepared->container;
+    const struct service *service = container->service;
+    struct error ignored;
+
+    if (container->image && is_plain_files(source) && is_workspace(container->workdir))
+        dir_list(AT_FDCWD, source->dir, names, &ignored);
+    for (size_t i = 0; i < service->volume_count; i++) {
+        const struct volume *volume = &service->volumes[i];
+
+        if (!is_workspace(volume->target))
+            note_if_in_workspace(volume->target, names);
+        else if (!volume->is_named)
+            dir_list(AT_FDCWD, volume->source, names, &ignored);
+    }
+}
+
 void mounts_survey_workspace(struct prepared_scenario *prepared)
 {
     struct strlist *names = &prepared->workspace_names;
@@ -92,6 +122,9 @@ void mounts_survey_workspace(struct prepared_scenario *prepared)
     for (const struct prepared_scenario *step = prepared; step; step = step->next)
         for (size_t i = 0; i < step->deliverables.count; i++)
             is_used |= note_if_in_workspace(step->deliverables.items[i], names);
+    for (size_t i = 0; i < prepared->container->service->volume_count; i++)
+        is_used |= is_workspace(prepared->container->service->volumes[i].target);
+    list_given_files(prepared, names);
     list_image_workspace(prepared, names);
     prepared->shares_workspace = is_used || names->count;
 }
@@ -138,8 +171,9 @@ static void add_workspace(struct jail_session *session, const cJSON *scenario_fi
     const struct prepared_scenario *prepared = session->context->prepared;
     /* The pack's files are no part of a control. */
     const struct pack *pack = session->role == ROLE_AGENT ? prepared->plan->pack : NULL;
-    bool meets_setup = prepared->shares_workspace &&
-                       (prepared->setup_script || prepared->next || has_stdio_server(prepared));
+    bool meets_setup =
+        prepared->shares_workspace &&
+        (prepared->setup_script || prepared->task->step_name || has_stdio_server(prepared));
     struct tree *files = add_workspace_folder(session);
     struct tree *learned =
         blueprint_add_folder(&session->blueprint, JAIL_WRITABLE, WORKSPACE "/" LEARNED);
@@ -189,7 +223,7 @@ int mounts_add_for_agent(struct jail_session *session, const struct world *world
 {
     const struct scenario_kind *kind = session->context->prepared->kind;
 
-    if (kind->mount && kind->mount(session, err) < 0)
+    if ((kind->mount && kind->mount(session, err) < 0) || services_add_volumes(session, err) < 0)
         return -1;
     add_workspace(session, world->workspace, world->prompt, workspace);
     set_agents_variables(session);
@@ -343,5 +377,5 @@ int mounts_add_for_verifier(struct jail_session *session, struct error *err)
         blueprint_add_folder(blueprint, JAIL_WRITABLE, VERIFIER_HOME);
         strlist_set_variable(&blueprint->env, "HOME", VERIFIER_HOME);
     }
-    return 0;
+    return task->separate_verifier ? services_add_volumes(session, err) : 0;
 }

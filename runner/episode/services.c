@@ -145,7 +145,7 @@ static int open_jail(struct jail_session *main, size_t index, struct error *err)
 
     if (session != main) {
         *session = jail_session_plan_service(main, &main->environment->containers[index]);
-        if (jail_session_open(session, NULL, err) < 0)
+        if (services_add_volumes(session, err) < 0 || jail_session_open(session, NULL, err) < 0)
             return blame(session, err);
     }
     if (jail_set_address(session->jail, address, err) < 0)

@@ -147,6 +147,21 @@ START_TEST(a_short_time_limit_cuts_neither_a_later_step_nor_the_reference_short)
 }
 END_TEST
 
+START_TEST(a_pack_cannot_reach_the_setup_of_a_tasks_only_step)
+{
+    write_steps("environment.workdir = '/workspace'", "");
+    edit_file("suite/scenarios/parts/task.toml", "[[steps]]\nname = 'two'\n", "");
+    edit_file("suite/scenarios/parts/tests/test.sh", "/app/given", "/workspace/given");
+    edit_file("suite/scenarios/parts/steps/one/workdir/setup.sh", "touch",
+              "test ! -e wrecked && touch");
+    shell("rm -r suite/scenarios/parts/steps/two");
+    write_text("SKILL.md",
+               "{\"schema_version\": 1, \"files\": {\"SKILL.md\": \"Work.\", \"wrecked\": \"\"}}");
+    assert_exit(EVAL_COMMAND(OBEY), 0);
+    assert_json(result_at("episodes.0.quality"), "1.0");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, each_step_has_its_own_instruction_and_tests, 0, 2);
@@ -159,4 +174,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_process_that_stops_all_others_cannot_hold_the_run_up);
     tcase_add_loop_test(tests, a_short_time_limit_cuts_neither_a_later_step_nor_the_reference_short,
                         0, 2);
+    tcase_add_test(tests, a_pack_cannot_reach_the_setup_of_a_tasks_only_step);
 }

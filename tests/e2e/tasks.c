@@ -280,6 +280,25 @@ START_TEST(a_shell_sees_what_the_agent_would)
 }
 END_TEST
 
+static const char *const workspace_volumes[] = { "./files:/workspace",
+                                                 "./files/data:/workspace/data",
+                                                 "./files/data/a:/workspace/data/a" };
+
+START_TEST(a_volume_in_the_workspace_neither_hides_the_pack_nor_is_blocked_by_it)
+{
+    write_task("inside", (struct task_files){ "[environment]\nworkdir = '/workspace'\n",
+                                              "check given grep -q mine /workspace/data/a" });
+    write_text("suite/scenarios/inside/environment/files/data/a", "mine\n");
+    write_text("suite/scenarios/inside/environment/docker-compose.yaml",
+               format("services: {main: {volumes: ['%s']}}", workspace_volumes[_i]));
+    write_text("SKILL.md", "{\"schema_version\": 1, \"files\": {\"SKILL.md\": \"Work.\", "
+                           "\"data\": \"the pack's\"}}");
+    assert_exit(EVAL_COMMAND("cat SKILL.md INSTRUCTION.md data/a; touch learned/note"), 0);
+    ck_assert_str_eq(episode_file("inside", "answer.txt"), "Work.Do the task inside.\nmine\n");
+    assert_json(result_at("episodes.0.end"), "\"finished\"");
+}
+END_TEST
+
 static const char *const malformed_images[][2] = {
     { "task.toml", "[environment]\ndocker_image = 'No Name'" },
     { "task.toml", "[verifier.environment]\ndocker_image = 'No:Name:'" },
@@ -296,6 +315,17 @@ START_TEST(a_malformed_image_name_is_a_fault_of_the_suite)
     run = EVAL_COMMAND("true", "--no-pull");
     assert_exit(run, 2);
     assert_contains(run.err, "is not an image's name");
+}
+END_TEST
+
+START_TEST(an_episode_whose_skill_gave_way_to_a_volumes_is_kept_on_resuming)
+{
+    write_task("inside", (struct task_files){ NULL, "check any true", "true" });
+    write_text("suite/scenarios/inside/environment/files/SKILL.md", "The task's own.\n");
+    write_text("suite/scenarios/inside/environment/docker-compose.yaml",
+               "services: {main: {volumes: ['./files:/workspace']}}");
+    assert_exit(EVAL("--model", "reference"), 0);
+    assert_lacks(EVAL("--model", "reference", "--resume").err, "another pack");
 }
 END_TEST
 
@@ -320,6 +350,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, descriptors_left_in_flight_do_not_stop_the_verifier);
     tcase_add_test(tests, a_run_inside_the_tasks_own_folder_can_be_resumed);
     tcase_add_test(tests, a_shell_sees_what_the_agent_would);
+    tcase_add_loop_test(tests,
+                        a_volume_in_the_workspace_neither_hides_the_pack_nor_is_blocked_by_it, 0,
+                        ARRAY_LEN(workspace_volumes));
     tcase_add_loop_test(tests, a_malformed_image_name_is_a_fault_of_the_suite, 0,
                         ARRAY_LEN(malformed_images));
+    tcase_add_test(tests, an_episode_whose_skill_gave_way_to_a_volumes_is_kept_on_resuming);
 }

@@ -155,6 +155,20 @@ START_TEST(an_images_skills_are_named_in_the_instruction)
 }
 END_TEST
 
+START_TEST(a_pack_cannot_block_the_files_that_a_task_puts_in_the_workspace)
+{
+    write_task("inside",
+               (struct task_files){ "[environment]\ndocker_image = 'base'\nworkdir = '/workspace'",
+                                    "check given grep -q mine data/a" });
+    write_text("suite/scenarios/inside/environment/data/a", "mine\n");
+    write_text("SKILL.md",
+               "{\"schema_version\": 1, \"files\": {\"SKILL.md\": \"Work.\", \"data\": \"\"}}");
+    use_base_image();
+    assert_exit(EVAL_COMMAND("true"), 0);
+    assert_json(result_at("episodes.0.quality"), "1.0");
+}
+END_TEST
+
 /* The worker reads that file with its own rights, which the agent must not borrow. */
 START_TEST(a_link_in_the_place_of_the_hosts_file_is_not_followed)
 {
@@ -178,5 +192,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_shared_verifier_reaches_a_name_that_the_agent_has_added);
     tcase_add_test(tests, a_verifier_has_its_own_image_and_services);
     tcase_add_test(tests, an_images_skills_are_named_in_the_instruction);
+    tcase_add_test(tests, a_pack_cannot_block_the_files_that_a_task_puts_in_the_workspace);
     tcase_add_test(tests, a_link_in_the_place_of_the_hosts_file_is_not_followed);
 }
