@@ -3,6 +3,7 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "common/tree.h"
+#include "runner/guard/verdict.h"
 #include "runner/record/entry.h"
 #include "runner/report/atif.h"
 #include "runner/report/ctrf.h"
@@ -81,8 +82,8 @@ static bool is_whole(int dir_fd, const cJSON *work)
 
 int attempt_begin(int dir_fd, bool is_synced, struct attempt *attempt, struct error *err)
 {
-    static const char *const of_verifier[] = { ENTRY_FILE, ATIF_FILE, CTRF_FILE, "verifier.log",
-                                               "control.log" };
+    static const char *const of_verifier[] = { ENTRY_FILE,   ATIF_FILE,      CTRF_FILE,
+                                               VERDICT_FILE, "verifier.log", "control.log" };
     static const char *const of_agent[] = { "agent.log",     "answer.txt",       OUTPUT_FILE,
                                             "network.jsonl", "tool_calls.jsonl", STORED_CLOCK };
     AUTO_STRLIST struct strlist names = { 0 };
