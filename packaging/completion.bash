@@ -32,7 +32,7 @@ _trajrun_value() {
     case $1:$2 in
     --scenario:*) _trajrun_scenarios ;;
     --model:*) _trajrun_offer reference ;;
-    --agent:*) _trajrun_offer builtin hermes openclaw ;;&
+    --agent:*) _trajrun_offer builtin hermes openclaw claude-code codex opencode ;;&
     *:F | *FILE | *:PATH | *:LIST | *:RUN) compopt -o default 2>/dev/null ;;
     *:DIR) compopt -o dirnames 2>/dev/null ;;
     esac

@@ -1,4 +1,4 @@
-/* Puts the built-in agent, whose source is in program/, into a jail. */
+/* Puts the built-in agent, whose source is in agent_program/, into a jail. */
 #pragma once
 
 #include "runner/episode/agent.h"
