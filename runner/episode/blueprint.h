@@ -3,6 +3,7 @@
 
 #include "sandbox/jail.h"
 
+#define BLUEPRINT_INSTRUCTION "INSTRUCTION.md"
 #define BLUEPRINT_WORKSPACE "/workspace"
 
 struct blueprint {

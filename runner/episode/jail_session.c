@@ -191,11 +191,27 @@ static int start_jail(struct jail_session *session, const struct jail_session *b
     return session->jail ? 0 : -1;
 }
 
-static int add_late_files(const struct jail_session *session, struct error *err)
+static int add_late_files(const struct jail_session *session, const struct tree *files,
+                          struct error *err)
 {
-    const struct tree *files = &session->blueprint.late_workspace;
-
     return files->count ? jail_add_files(session->jail, BLUEPRINT_WORKSPACE, files, err) : 0;
+}
+
+/* What an entrypoint has made in /workspace goes before the pack's files of the same names. */
+static int add_first_late_files(const struct jail_session *session, struct error *err)
+{
+    const struct tree *late = &session->blueprint.late_workspace;
+    AUTO_TREE struct tree files = { 0 };
+
+    for (const struct tree_entry *at = late->entries; at < late->entries + late->count; at++) {
+        AUTO_FREE char *top =
+            xasprintf(BLUEPRINT_WORKSPACE "/%.*s", (int)strcspn(at->path, "/"), at->path);
+        AUTO_CLOSE int fd = open_in_root(jail_root_fd(session->jail), top, O_PATH | O_NOFOLLOW, 0);
+
+        if (fd < 0 || streq(at->path, BLUEPRINT_INSTRUCTION))
+            tree_add(&files, at->path, at->mode, at->bytes, at->len);
+    }
+    return add_late_files(session, &files, err);
 }
 
 /* An entrypoint may have added names to /etc/hosts. They are read before the agent can add any. */
@@ -207,7 +223,7 @@ static int bring_up(struct jail_session *session, struct error *err)
         return -1;
     services_list_local_names(session, &session->local_names);
     set_proxy_variables(session);
-    if (add_late_files(session, err) < 0)
+    if (add_first_late_files(session, err) < 0)
         return -1;
     return session->role != ROLE_VERIFIER && kind->enter ? kind->enter(session, err) : 0;
 }
@@ -251,7 +267,7 @@ int jail_session_update(struct jail_session *session, struct error *err)
 {
     return jail_visit(session->jail, write_files, &session->blueprint, err) < 0
                ? -1
-               : add_late_files(session, err);
+               : add_late_files(session, &session->blueprint.late_workspace, err);
 }
 
 int jail_session_take_listener(struct jail_session *session)

@@ -8,7 +8,7 @@
 
 #define WORKSPACE BLUEPRINT_WORKSPACE
 #define LEARNED "learned"
-#define INSTRUCTION "INSTRUCTION.md"
+#define INSTRUCTION BLUEPRINT_INSTRUCTION
 #define VERIFIER_HOME "/home/verifier"
 
 /* On the host's /usr, a task can write only where we make room. */

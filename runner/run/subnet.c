@@ -128,6 +128,9 @@ static int copy_tasks(struct subnet *subnet, const char *base_name, const struct
 {
     struct error *err = &failure->err;
 
+    failure->kind = ERROR_USAGE;
+    if (image_check_names(base_name, &(struct image_build){ 0 }, err) < 0)
+        return -1;
     failure->kind = ERROR_SANDBOX;
     subnet->base = image_obtain(base_name, NULL, policy, err);
     if (!subnet->base || scratch_make(&subnet->tasks, err) < 0)

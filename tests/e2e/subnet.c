@@ -49,6 +49,8 @@ START_TEST(bad_input_is_refused_with_its_cause)
     assert_contains(run.err, "there is no spec 7, only 20, 21, 22, 23");
     assert_exit(run = SUBNET("SKILL.md", "--scenarios-from", "list"), 2);
     assert_contains(run.err, "list: line 2: \"../etc\" is no task's name");
+    assert_exit(run = SUBNET("SKILL.md", "--registry", "No Name"), 2);
+    assert_contains(run.err, "No Name");
     assert_exit(run = SUBNET("SKILL.md", "--suite", "suite"), 2);
     assert_contains(run.err, "3d-model-format-legacy");
     assert_exit(run = TRAJRUN("eval", "SKILL.md", "--spec-number", "23"), 2);

@@ -85,6 +85,22 @@ START_TEST(what_an_entrypoint_starts_stays_up_for_agent_and_verifier)
 }
 END_TEST
 
+START_TEST(a_pack_gives_way_to_what_an_entrypoint_has_made)
+{
+    write_task("made", (struct task_files){
+                           "[environment.healthcheck]\ncommand = 'test -e /workspace/db'\n",
+                           "check given grep -q mine /workspace/db" });
+    write_text("suite/scenarios/made/environment/Dockerfile",
+               "FROM base\nWORKDIR /workspace\nENTRYPOINT [\"sh\", \"-c\", \"mkdir data; echo mine "
+               "> db; exec \\\"$@\\\"\", \"-\"]\n");
+    write_text("SKILL.md", "{\"schema_version\": 1, \"files\": {\"SKILL.md\": \"Work.\", "
+                           "\"data\": \"\", \"db\": \"the pack's\", \"notes\": \"Kept.\"}}");
+    use_base_image();
+    assert_exit(EVAL_COMMAND("cat SKILL.md notes db; touch data/a"), 0);
+    ck_assert_str_eq(episode_file("made", "answer.txt"), "Work.Kept.mine\n");
+}
+END_TEST
+
 START_TEST(an_entrypoint_that_fails_leaves_no_score)
 {
     struct invocation run;
@@ -122,4 +138,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, what_an_entrypoint_starts_stays_up_for_agent_and_verifier);
     tcase_add_test(tests, an_entrypoint_that_fails_leaves_no_score);
     tcase_add_test(tests, a_built_image_shares_its_bases_files_and_never_changes_them);
+    tcase_add_test(tests, a_pack_gives_way_to_what_an_entrypoint_has_made);
 }
