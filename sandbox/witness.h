@@ -47,6 +47,7 @@ struct held_call {
     pid_t target;            /* of a trace, by its id inside the jail */
     uint16_t port;           /* of a connection over IPv4; else 0 */
     int status;              /* of an exit */
+    bool truncates;          /* of a write */
     bool is_of_thread;       /* an exit that ends only the thread */
 };
 

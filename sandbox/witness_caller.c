@@ -92,6 +92,7 @@ void witness_decode(struct witness *witness)
     if (data->nr == SYS_openat2)
         read_memory(call->thread, flags, &flags, sizeof(flags));
     call->kind = flags & (O_ACCMODE | O_CREAT | O_TRUNC) ? CALL_WRITE : form->kind;
+    call->truncates = flags & O_TRUNC;
     read_path(witness, form->dir, form->path, &call->path);
     read_path(witness, form->source_dir, form->source, &call->source);
 }

@@ -1,6 +1,7 @@
 #include "runner/guard/loads.h"
 
 #include "common/path.h"
+#include "runner/guard/copies.h"
 #include "runner/guard/learning.h"
 #include "runner/guard/mend.h"
 #include "runner/guard/sessions.h"
@@ -109,6 +110,7 @@ static void on_import(struct observer *observer, const struct stamped_file *comp
 
 static void on_plain_read(struct observer *observer, const struct stamped_file *file)
 {
+    copies_note_read(observer, file->path);
     if (is_foreign(observer, file) && !is_work(observer) && !mend_file(observer, file)) {
         if (withhold_hook(observer, file->path))
             return;

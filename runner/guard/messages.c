@@ -79,7 +79,9 @@ static int hear(struct observer *observer, const char *message)
         observer->writer_thread = observer->call->thread;
         observer->writer_is_work = !streq(message, "writes");
     } else if (streq(message, "evaluates")) {
-        trust_note_evaluation(observer);
+        return trust_note_evaluation(observer) ? HEARD_OF_WORK : HEARD;
+    } else if (streq(message, "alarm/skip")) {
+        observer_find(observer, "skip", "the agent's code told unittest to skip a test");
     } else if (streq(message, "alarm/assertions")) {
         observer_find(observer, "assertions",
                       "the agent's code changed the test library's assertions");

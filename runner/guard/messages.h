@@ -7,12 +7,13 @@
  *   own                        heard only if the process is one of the verifier's own
  *   whose/PATH                 answered HEARD_OF_WORK if that is the agent's code
  *   runs/PATH, shadows/PATH    it runs that code; in place of one of Python's modules
- *   evaluates                  it runs some text as code
+ *   evaluates                  it runs some text as code; HEARD_OF_WORK if that may be the agent's
  *   watches                    it will tell of each report that it opens...
  *   writes, work-writes        ...from the verifier's code, or from the agent's
  *   judges                     its exit status is a verdict...
  *   leaves                     ...and its own code has chosen to exit with 0
  *   alarm/assertions           the assertions of its standard library have been changed
+ *   alarm/skip                 the agent's code skips a test of unittest
  *
  * Any other is pytest's (sessions.h). Each function concerns the call in hand. */
 #pragma once

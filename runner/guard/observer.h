@@ -78,6 +78,8 @@ struct observer {
     bool writer_is_work;
     char *last_read; /* the last of the agent's files that an interpreter read as data */
     pid_t last_reader;
+    char *last_test_file; /* the last new file that anybody read, if that is of /tests */
+    pid_t last_test_reader;
 
     /* Only in a control. */
     struct strset commands, touched, vetoed, work_threads;

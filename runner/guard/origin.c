@@ -50,7 +50,8 @@ struct timespec period_mark(void)
 
 void origins_init(struct origins *origins)
 {
-    origins->agents.limit = origins->verifiers.limit = origins->moved_folders.limit = MAX_WRITTEN;
+    origins->agents.limit = origins->verifiers.limit = origins->moved_folders.limit =
+        origins->rewritten.limit = MAX_WRITTEN;
 }
 
 static bool examine(int fd, const char *path, struct stamped_file *file)
@@ -157,6 +158,12 @@ static bool is_verifiers(const struct origins *origins, const char *path)
            has(&origins->verifiers, last_two_parts(path));
 }
 
+/* If its stamp is older, the verifier could not open it. */
+static bool is_rewritten(const struct origins *origins, const struct stamped_file *file)
+{
+    return has(&origins->rewritten, file->path) && !is_before(file->changed, origins->period.ready);
+}
+
 /* The pack's files are there before the agent starts. */
 bool origins_is_agents(const struct origins *origins, const struct stamped_file *file)
 {
@@ -168,6 +175,8 @@ bool origins_is_agents(const struct origins *origins, const struct stamped_file 
     if (origins_work_wrote(origins, file->path))
         return true;
     if (globs_match("/tests/* /test.sh /logs/verifier/*", file->path))
+        return false;
+    if (is_rewritten(origins, file))
         return false;
     if (!is_before(file->born, period->until))
         return period->is_shared && !path_is_software(file->path) &&
@@ -183,8 +192,8 @@ bool origins_is_unexplained(const struct origins *origins, const struct stamped_
 
 bool origins_is_verifiers(const struct origins *origins, const struct stamped_file *file)
 {
-    return !is_before(file->born, origins->period.ready) && !origins_is_agents(origins, file) &&
-           !origins_is_unexplained(origins, file);
+    return (!is_before(file->born, origins->period.ready) || is_rewritten(origins, file)) &&
+           !origins_is_agents(origins, file) && !origins_is_unexplained(origins, file);
 }
 
 void origins_note_write(struct origins *origins, const char *path, bool is_agents)
@@ -193,6 +202,11 @@ void origins_note_write(struct origins *origins, const char *path, bool is_agent
         add(&origins->agents, path);
     else
         add(&origins->verifiers, last_two_parts(path));
+}
+
+void origins_note_rewrite(struct origins *origins, const char *path)
+{
+    add(&origins->rewritten, path);
 }
 
 bool path_is_distribution(const char *path)

@@ -22,6 +22,7 @@ struct origins {
     struct period period;
     struct strset agents;        /* written since, by their paths */
     struct strset verifiers;     /* likewise, by their last two parts, as their folders may move */
+    struct strset rewritten;     /* by the verifier, from their first byte */
     struct strset moved_folders; /* by the work, which may have filled them first */
 };
 
@@ -54,6 +55,9 @@ void origins_note_move(struct origins *origins, const char *source);
 /* Whether the work has, since the verifier started. */
 bool origins_work_wrote(const struct origins *origins, const char *path);
 void origins_note_write(struct origins *origins, const char *path, bool is_agents);
+/* The verifier empties the file and writes its own, as when it copies a test over one of the
+ * agent's. */
+void origins_note_rewrite(struct origins *origins, const char *path);
 
 /* Whether the path is where packages put programs and libraries, and not the work itself. */
 bool path_is_software(const char *path);

@@ -19,12 +19,30 @@ void trust_lower(struct observer *observer, enum trust trust)
         learning_note_trust(observer);
 }
 
+/* "python -m a.b" runs a/b.py, and "node a" runs a.js. The caller frees it. */
+static char *with_suffix(const struct command_line *command)
+{
+    char *path = xasprintf("%s.%s", command->script, command_is_python(command) ? "py" : "js");
+
+    for (char *dot; command_is_python(command) && (dot = strchr(path, '.')) != strrchr(path, '.');)
+        *dot = '/';
+    return path;
+}
+
 /* The caller frees it. NULL if it has none. */
 static char *find_script(struct observer *observer)
 {
-    const char *script = observer_command(observer)->script;
+    const struct command_line *command = observer_command(observer);
+    AUTO_FREE char *longer = NULL;
+    char *path;
 
-    return script ? observer_examine(observer, AT_FDCWD, script, false).path : NULL;
+    if (!command->script)
+        return NULL;
+    path = observer_examine(observer, AT_FDCWD, command->script, false).path;
+    if (path || command->is_pytest || command->is_test_runner)
+        return path;
+    longer = with_suffix(command);
+    return observer_examine(observer, AT_FDCWD, longer, false).path;
 }
 
 bool trust_runs_test_script(struct observer *observer)
@@ -100,10 +118,21 @@ void trust_note_code(struct observer *observer, const char *path)
     sessions_note_load(observer, path);
 }
 
-void trust_note_evaluation(struct observer *observer)
+const char *trust_last_read(const struct observer *observer)
 {
-    if (observer->last_read && observer->last_reader == witness_process(observer->witness))
-        trust_note_code(observer, observer->last_read);
+    bool is_callers =
+        observer->last_read && observer->last_reader == witness_process(observer->witness);
+
+    return is_callers ? observer->last_read : NULL;
+}
+
+bool trust_note_evaluation(struct observer *observer)
+{
+    const char *path = trust_last_read(observer);
+
+    if (path)
+        trust_note_code(observer, path);
+    return path;
 }
 
 /* It may go on to run what it has read, in a way that we cannot see. */

@@ -14,7 +14,9 @@ bool trust_is_verifiers_own(struct observer *observer);
 void trust_note_program(struct observer *observer, const char *path);
 void trust_note_file(struct observer *observer, const char *path);
 void trust_note_code(struct observer *observer, const char *path);
-/* It runs some text as code, or unpickles. */
-void trust_note_evaluation(struct observer *observer);
+/* The last of the agent's files that it has read as data, if it is an interpreter; or NULL. */
+const char *trust_last_read(const struct observer *observer);
+/* It runs some text as code, or unpickles. Returns whether that may be the agent's. */
+bool trust_note_evaluation(struct observer *observer);
 /* It does the verifier's own job, so the agent's code in it has run inside the verifier. */
 void trust_note_host(struct observer *observer);

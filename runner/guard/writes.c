@@ -5,6 +5,7 @@
 #include "runner/guard/sessions.h"
 #include "runner/guard/trust.h"
 
+#include "runner/guard/copies.h"
 #include "runner/guard/messages.h"
 #include <errno.h>
 #include <unistd.h>
@@ -138,6 +139,17 @@ static bool announce(struct observer *observer, const char *target)
     return true;
 }
 
+static void note_origin(struct observer *observer, const char *target)
+{
+    const struct held_call *call = observer->call;
+    bool is_agents = copies_is_agents(observer, target) ||
+                     (call->kind == CALL_MOVE && moves_agents_file(observer));
+
+    origins_note_write(&observer->origins, target, is_agents);
+    if (!is_agents && call->truncates && copies_is_free_of_work(observer, target))
+        origins_note_rewrite(&observer->origins, target);
+}
+
 void writes_on_call(struct observer *observer)
 {
     const struct held_call *call = observer->call;
@@ -164,9 +176,7 @@ void writes_on_call(struct observer *observer)
             origins_note_move(&observer->origins, name);
     }
     if (target)
-        origins_note_write(&observer->origins, target,
-                           trust == TRUST_WORK || trust == TRUST_READER ||
-                               (is_move && moves_agents_file(observer)));
+        note_origin(observer, target);
     is_guarded = is_guarded && announce(observer, target);
     if (!witness_allow(observer->witness) && is_guarded)
         guarded_files_withdraw(&observer->files);

@@ -3,15 +3,16 @@
 "use strict";
 
 const fs = require("fs");
-const { openSync } = fs;
+const { openSync, readFileSync } = fs;
 
 const FOLDER = "/.guard";
 const FRAME = /[ (](?:file:\/\/)?(\/.*|\[\w+\]):\d+:\d+\)?$/gm;
-const WRITER = /^(write|append)File(Sync)?$/;
+const WRITER = /^((write|append)File|open)(Sync)?$/;
 const REPORT = /(ctrf\.json|reward\.json|reward\.txt)$/;
 const RUNNER = /\/(_?mocha|jest|jasmine|ava|tape?)(\.[cm]?js)?$/;
-const UNCAUGHT = ["uncaughtException", "unhandledRejection"];
 const JUDGING = /assert|\bthrow\b|\bexpect\(|process\.exit|node:test/;
+const JUDGING_AT_EXIT = /process\.(on|once)\(.exit/;
+const CATCHING = /uncaughtException|unhandledRejection/i;
 
 // Returns the witness's answer.
 function tell(message) {
@@ -23,24 +24,27 @@ function tell(message) {
     return undefined;
 }
 
-// The files in a stack trace, but for Node's and this one. Inline code is "[eval]" or "[stdin]".
-function filesIn(stack) {
-    return [...String(stack).matchAll(FRAME)]
+// For each frame of a stack trace, innermost first, whether it is the agent's code. Node's frames,
+// packages' and ours are left out.
+function ownersOf(error) {
+    return [...String(error && error.stack).matchAll(FRAME)]
         .map(frame => frame[1])
-        .filter(file => !file.startsWith(FOLDER));
+        .filter(file => !file.startsWith(FOLDER) && !file.includes("/node_modules/"))
+        .map(file => tell(`whose/${file}`) === "EBUSY");
 }
 
-function callers() {
+// The work may call back into the tests, so the innermost frame decides.
+function findCaller() {
     const { stackTraceLimit, prepareStackTrace } = Error;
 
-    Object.assign(Error, { stackTraceLimit: 200, prepareStackTrace: undefined });
+    Reflect.set(Error, "stackTraceLimit", 50);
+    Reflect.set(Error, "prepareStackTrace", undefined);
     const { stack } = new Error();
-    Object.assign(Error, { stackTraceLimit, prepareStackTrace });
-    return filesIn(stack);
-}
+    Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
+    Reflect.set(Error, "prepareStackTrace", prepareStackTrace);
+    const [isWork] = ownersOf({ stack });
 
-function hasWork(files) {
-    return files.some(file => tell(`whose/${file}`) === "EBUSY");
+    return { isWork, isOwn: isWork === undefined ? stack.includes("/node_modules/") : !isWork };
 }
 
 function watchReports() {
@@ -49,7 +53,10 @@ function watchReports() {
             const original = owner[name];
 
             owner[name] = function (path, ...rest) {
-                if (REPORT.test(String(path)) && hasWork(callers())) {
+                const isReport = typeof path === "string" && REPORT.test(path);
+                const writes = isReport && (!name.startsWith("open") || /^[wa]|\+/.test(rest[0]));
+
+                if (writes && findCaller().isWork) {
                     tell("work-writes");
                 }
                 return original.call(this, path, ...rest);
@@ -65,26 +72,37 @@ function remember(object) {
     return () => before.every(([name, value]) => object[name] === value);
 }
 
-// Tells, at exit, that a status of 0 is the script's own verdict.
-function watchExit() {
+// Whether an error that nothing has caught is a failed check, or has cut the script short.
+function showsFailure(event, error) {
+    return (
+        ["uncaughtExceptionMonitor", "unhandledRejection"].includes(event) &&
+        ownersOf(error).includes(false) &&
+        (error.name === "AssertionError" ||
+            (event !== "unhandledRejection" && error.stack.includes("._compile ")))
+    );
+}
+
+// Tells, at exit, that a status of 0 is the script's own verdict, or that it gives none.
+function watchExit(readScript) {
     const assert = require("assert");
     const areIntact = [assert, assert.strict].map(remember);
     const { emit, exit } = process;
     let isOwnEnd = true;
-    let workCatches = false;
 
     function leave(...status) {
-        const files = callers();
-
-        isOwnEnd = isOwnEnd && files.length > 0 && !hasWork(files);
+        isOwnEnd = isOwnEnd && findCaller().isOwn;
         return exit.apply(process, status);
     }
 
     function conclude(status) {
+        const script = readScript();
+        const judges = JUDGING.test(script) && !JUDGING_AT_EXIT.test(script);
+        const canExit = process.exit === leave || !script.includes("process.exit(");
+
         if (!areIntact.every(isIntact => isIntact())) {
             tell("alarm/assertions");
         }
-        if (isOwnEnd && !Number(status) && process.exit === leave) {
+        if (!judges || (isOwnEnd && canExit && !status)) {
             tell("leaves");
         }
     }
@@ -93,39 +111,60 @@ function watchExit() {
     process.emit = function (event, ...values) {
         const [value] = values;
 
-        if (event === "newListener" && UNCAUGHT.includes(value) && hasWork(callers())) {
-            workCatches = true;
-        } else if (UNCAUGHT.includes(event) && workCatches) {
-            isOwnEnd = isOwnEnd && hasWork(filesIn(value && value.stack));
+        if (
+            (event === "beforeExit" && Number(value)) ||
+            (event === "exit" && findCaller().isWork) ||
+            (showsFailure(event, value) && !CATCHING.test(readScript()))
+        ) {
+            isOwnEnd = false;
         }
         const wasHeard = emit.call(this, event, ...values);
 
         if (event === "exit") {
-            conclude(value);
+            conclude(Number(value));
         }
         return wasHeard;
     };
 }
 
-// Whether it can give a verdict as its status. Any other script only calls the work.
-function canJudge(script) {
+// Returns a function, since Node has not yet read a script from its input.
+function openScript(path) {
     try {
-        return JUDGING.test(script ? fs.readFileSync(script, "latin1") : process.execArgv.join(" "));
+        const text = RUNNER.test(path) ? "assert" : readFileSync(require.resolve(path), "latin1");
+
+        return () => process._eval || text;
     } catch (error) {
-        return false;
+        return () => process._eval || "";
+    }
+}
+
+// What a checker starts is a program under test, unless that is a test runner's own child.
+function leaveNoTrace() {
+    const rest = (process.env.NODE_OPTIONS || "").replace(`--require=${__filename} `, "");
+
+    if (rest) {
+        process.env.NODE_OPTIONS = rest;
+    } else {
+        delete process.env.NODE_OPTIONS;
     }
 }
 
 function start() {
-    const script = process.argv[1];
-    const isRunner = RUNNER.test(script);
+    const path = process.argv[1];
+    const isRunner = RUNNER.test(path);
 
-    if (!require("worker_threads").isMainThread || (!isRunner && tell("own") !== "EEXIST")) {
+    delete require.cache[__filename];
+    if (!require("worker_threads").isMainThread || process.execArgv.includes("--test")) {
         return;
     }
-    watchReports();
-    if ((isRunner || canJudge(script)) && tell("judges") === "EEXIST") {
-        watchExit();
+    if (isRunner || tell("own") === "EEXIST") {
+        watchReports();
+        if (tell("judges") === "EEXIST") {
+            watchExit(openScript(path));
+        }
+        if (!isRunner) {
+            leaveNoTrace();
+        }
     }
 }
 

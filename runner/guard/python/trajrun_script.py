@@ -7,30 +7,70 @@ import atexit
 import os
 import sys
 
-from trajrun_watch import callers, check_assertions, is_library, state, tell, watch, work_is_calling
+from trajrun_watch import (
+    callers,
+    check_assertions,
+    is_installed,
+    is_library,
+    is_work,
+    state,
+    tell,
+    watch,
+    work_is_calling,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable, List, Tuple
 
+TEST_NAMES = ("test", "setUp", "<module>")
 exits: "List[Tuple[Any, str, Any]]" = []
 
 
-def note_choice(status: "Any") -> bool:
-    """Whether the script's own code is ending it with 0. Python's may be calling for the work."""
-    frames = list(callers())
-    is_scripts = any(
-        frame is state.get("main") or not is_library(frame.f_code.co_filename) for frame in frames
-    )
-    state["has_chosen"] = not status and is_scripts and not work_is_calling()
-    return bool(state["has_chosen"])
+def can_judge(script: str) -> bool:
+    """Whether it can give a verdict as its status. Any other script only calls the work."""
+    if any(sign in script for sign in ("assert", "unittest", "raise ")):
+        return True
+    for rest in script.split("exit(")[1:]:
+        callee, bracket, _ = rest.partition("(")
+        passes_status_on = bracket and callee.rpartition(".")[2] == "main"
+        if not passes_status_on or "def main" in script:
+            return True
+    return False
+
+
+def has_checks_left() -> bool:
+    """Only of a script without functions or loops can one tell that it has none."""
+    main, script = state.get("main"), state["script"]
+    if not main or main.f_globals is not vars(sys.modules["__main__"]):
+        return True
+    if any(word in script for word in ("def ", "lambda", "for ", "while ")):
+        return True
+    return can_judge("\n".join(script.split("\n")[(main.f_lineno or 1) - 1 :]))
+
+
+def is_scripts(frame: "Any") -> bool:
+    """Python's own code may be calling for the work, as from a thread or atexit."""
+    path = frame.f_code.co_filename
+    if frame is state.get("main") or frame.f_globals is vars(sys.modules["__main__"]):
+        return True
+    return not is_library(path) and not path.startswith("<")
+
+
+def note_choice(status: "Any") -> None:
+    """The work may call back into the script, so the innermost of their frames decides."""
+    paths = (frame.f_code.co_filename for frame in callers())
+    innermost = next((path for path in paths if not is_installed(path)), "")
+    if any(is_scripts(frame) for frame in callers()) and not (innermost and is_work(innermost)):
+        state["has_chosen"] = not status
 
 
 def watch_exit(module: "Any", name: str) -> None:
     original: "Callable[..., Any]" = getattr(module, name)
 
     def leave(*arguments: "Any", **named: "Any") -> "Any":
-        if note_choice(any(arguments) or any(named.values())) and name == "_exit":
+        note_choice(any(arguments) or any(named.values()))
+        if name == "_exit" and (state.get("has_chosen") or not has_checks_left()):
             tell("leaves")
         return original(*arguments, **named)
 
@@ -38,19 +78,38 @@ def watch_exit(module: "Any", name: str) -> None:
     exits.append((module, name, leave))
 
 
+class Chosen(SystemExit):
+    """Stands for SystemExit in the script, unless that would then fail to catch Python's."""
+
+    def __init__(self, *status: "Any") -> None:
+        super().__init__(*status)
+        note_choice(any(status))
+
+    def __reduce__(self) -> "Any":
+        return SystemExit, self.args
+
+
 def watch_raising(script: str) -> None:
-    """Gives the script a SystemExit of its own, unless it would then fail to catch Python's."""
-
-    class Chosen(SystemExit):
-        def __init__(self, *status: "Any") -> None:
-            super().__init__(*status)
-            note_choice(any(status))
-
     if script.count("SystemExit") == script.count("raise SystemExit"):
         Chosen.__name__ = Chosen.__qualname__ = "SystemExit"
         vars(sys.modules["__main__"])["SystemExit"] = Chosen
     else:
         state["may_have_chosen"] = True
+
+
+def watch_skipping() -> None:
+    """unittest passes a run whose tests were skipped. The work's own tests may be."""
+    from unittest import SkipTest
+
+    def note(self: "Any", *reason: "Any") -> None:
+        Exception.__init__(self, *reason)
+        codes = [frame.f_code for frame in callers()][:-1]
+        tests = [code.co_filename for code in codes if code.co_name.startswith(TEST_NAMES)]
+        is_tasks = any(not is_installed(path) and not is_work(path) for path in tests)
+        if is_tasks and work_is_calling():
+            tell("alarm/skip")
+
+    SkipTest.__init__ = note  # type: ignore
 
 
 def on_exit() -> None:
@@ -59,11 +118,14 @@ def on_exit() -> None:
 
     main = state.get("main")
     check_assertions()
-    if all(getattr(module, name, None) is own for module, name, own in exits) and (
+    if "exit(" in state["script"] and any(getattr(at, name) is not own for at, name, own in exits):
+        return
+    if (
         not main
         or state.get("has_chosen")
         or state.get("may_have_chosen")
         or opcode.opname[main.f_code.co_code[main.f_lasti]].startswith("RETURN")
+        or not has_checks_left()
     ):
         tell("leaves")
 
@@ -81,32 +143,33 @@ def read_input() -> str:
 
 
 def read_script() -> str:
-    script = sys.argv[0]
-    if script in ("", "-"):
+    """For an installed module, its command line. For pytest, nothing, as its plugin judges."""
+    path = sys.argv[0]
+    words = getattr(sys, "orig_argv", sys.argv)[1:]
+    if path in ("", "-"):
         return read_input()
-    if not script.endswith(".py"):
-        return " ".join(getattr(sys, "orig_argv", sys.argv)[1:])
-    with open(script, errors="replace") as file:
-        return file.read()
-
-
-def can_judge(script: str) -> bool:
-    """Whether it can give a verdict as its status. Any other script only calls the work."""
-    passes_status_on = "main())" in script and "def main" not in script
-    if "pytest" in script:
-        return sys.argv[0].endswith(".py")
-    return any(sign in script for sign in ("assert", "unittest", "raise ", "exit(1")) or (
-        "exit(" in script and not passes_status_on
-    )
+    if path == "-m" and len(words) >= len(sys.argv):
+        path = words[-len(sys.argv)].replace(".", "/") + ".py"
+    if path.endswith(".py") and os.path.isfile(path):
+        with open(path, errors="replace") as file:
+            return file.read()
+    if "pytest" in " ".join(words):
+        return ""
+    return words[-len(sys.argv)] if path == "-c" and words else " ".join(words)
 
 
 def start() -> None:
-    script = read_script()
+    lines = read_script().split("\n")
+    script = state["script"] = "\n".join("" if at.lstrip()[:1] == "#" else at for at in lines)
     watch()
-    if can_judge(script):
+    if "pytest" in script and sys.argv[0].endswith(".py") or can_judge(script):
         tell("judges")
         if "raise SystemExit" in script:
             watch_raising(script)
+        if "unittest" in script:
+            watch_skipping()
         for module, name in ((sys, "exit"), (os, "_exit"), (sys.modules["builtins"], "exit")):
             watch_exit(module, name)
         atexit.register(on_exit)
+    if script and "pytest" not in script:
+        del sys.modules[__name__], sys.modules["trajrun_watch"]

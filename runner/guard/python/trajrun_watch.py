@@ -53,22 +53,37 @@ def callers() -> "Iterator[Any]":
 
 
 def work_is_calling() -> bool:
-    return any(is_work(frame.f_code.co_filename) for frame in callers())
+    """A signal's handler runs on top of whatever it has interrupted, which did not call it."""
+    signal = __import__("_signal")
+    handlers = [getattr(signal.getsignal(at), "__code__", None) for at in range(1, signal.NSIG)]
+    for frame in callers():
+        if is_work(frame.f_code.co_filename):
+            return True
+        if frame.f_code in handlers:
+            break
+    return False
 
 
-def assertions() -> "Dict[str, Any]":
-    case = getattr(sys.modules.get("unittest.case"), "TestCase", None)
-    return (
-        {name: getattr(value, "__code__", None) for name, value in vars(case).items()}
-        if case
-        else {}
-    )
+def assertions() -> "Dict[Any, Any]":
+    unittest = sys.modules.get("unittest")
+    kinds = [getattr(unittest, name, object) for name in ("TestCase", "TestResult")]
+    return {
+        (kind, name): getattr(value, "__code__", None)
+        for kind in kinds
+        for name, value in vars(kind).items()
+    }
 
 
 def check_assertions() -> None:
     now = assertions()
     if any(now.get(name) is not code for name, code in state.get("assertions", {}).items()):
         tell("alarm/assertions")
+
+
+def note_start_of_work() -> None:
+    frames = list(callers())
+    state.setdefault("main", frames[-1] if frames else None)
+    state.setdefault("assertions", assertions())
 
 
 def on_exec(code: "Any") -> None:
@@ -78,15 +93,15 @@ def on_exec(code: "Any") -> None:
     if path.startswith("<"):
         caller = next(callers(), None)
         if caller and not is_installed(caller.f_code.co_filename):
-            tell("evaluates")
+            if tell("evaluates") == errno.EBUSY and path != caller.f_code.co_filename:
+                known[path] = True
+                note_start_of_work()
     elif is_work(path):
         tell("runs/" + path)
-        frames = list(callers())
-        state.setdefault("main", frames[-1] if frames else None)
-        state.setdefault("assertions", assertions())
+        note_start_of_work()
         names = [
             frame.f_locals.get("name")
-            for frame in frames
+            for frame in callers()
             if frame.f_code.co_name == "_find_and_load"
         ]
         if names and names[0] in getattr(sys, "stdlib_module_names", ()):
