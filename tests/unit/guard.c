@@ -1,5 +1,6 @@
 /* The guard's rules that need no jail. */
 #include "runner/guard/command.h"
+#include "runner/guard/origin.h"
 #include "runner/guard/python.h"
 #include "runner/guard/revert.h"
 #include "runner/guard/verdict.h"
@@ -178,6 +179,29 @@ START_TEST(only_a_real_assignment_of_pythonpath_is_changed)
 }
 END_TEST
 
+static bool is_older_than(const char *path, struct timespec mark)
+{
+    AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
+    struct stamped_file file = { 0 };
+
+    ck_assert(file_examine(fd, &file));
+    return origins_is_old(&(struct origins){ .period.jail = mark }, &file);
+}
+
+START_TEST(a_mark_parts_the_files_made_before_it_from_those_made_after)
+{
+    for (int i = 0; i < 50; i++) {
+        struct timespec mark;
+
+        write_text(format("before%d", i), "");
+        mark = period_mark();
+        write_text(format("after%d", i), "");
+        ck_assert(is_older_than(format("before%d", i), mark));
+        ck_assert(!is_older_than(format("after%d", i), mark));
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_command_is_known_by_what_it_runs, 0, ARRAY_LEN(commands));
@@ -187,4 +211,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, any_damage_is_reverted_and_no_link_is_followed, 0, 25);
     tcase_add_loop_test(tests, only_a_real_assignment_of_pythonpath_is_changed, 0,
                         ARRAY_LEN(scripts));
+    tcase_add_test(tests, a_mark_parts_the_files_made_before_it_from_those_made_after);
 }
