@@ -147,7 +147,7 @@ END_TEST
 START_TEST(a_list_is_synced_before_it_is_reported)
 {
     write_packs(2);
-    assert_lasts("eval --packs list" EVAL_FLAGS, 8);
+    assert_lasts("eval --packs list --repeats 2" EVAL_FLAGS, 8);
     ck_assert_str_eq(shell("grep ' fsync(.*/intake' trace || true"), "");
 }
 END_TEST

@@ -8,6 +8,7 @@
 #include "verifiers/test_report.h"
 
 #include <math.h>
+#include <sys/mman.h>
 
 static struct command_line command_of(const char *line)
 {
@@ -179,9 +180,8 @@ START_TEST(only_a_real_assignment_of_pythonpath_is_changed)
 }
 END_TEST
 
-static bool is_older_than(const char *path, struct timespec mark)
+static bool is_older_than(int fd, struct timespec mark)
 {
-    AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
     struct stamped_file file = { 0 };
 
     ck_assert(file_examine(fd, &file));
@@ -191,13 +191,12 @@ static bool is_older_than(const char *path, struct timespec mark)
 START_TEST(a_mark_parts_the_files_made_before_it_from_those_made_after)
 {
     for (int i = 0; i < 50; i++) {
-        struct timespec mark;
+        AUTO_CLOSE int before = memfd_create("before", MFD_CLOEXEC);
+        struct timespec mark = period_mark();
+        AUTO_CLOSE int after = memfd_create("after", MFD_CLOEXEC);
 
-        write_text(format("before%d", i), "");
-        mark = period_mark();
-        write_text(format("after%d", i), "");
-        ck_assert(is_older_than(format("before%d", i), mark));
-        ck_assert(!is_older_than(format("after%d", i), mark));
+        ck_assert(is_older_than(before, mark));
+        ck_assert(!is_older_than(after, mark));
     }
 }
 END_TEST
