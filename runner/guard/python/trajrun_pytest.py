@@ -1,4 +1,4 @@
-"""Tells trajrun's witness what pytest sees (runner/guard/sessions.h), and tries hidden tests.
+"""Tells trajrun's witness what pytest sees (runner/guard/sessions.h), and tries a hidden test.
 
 pytest finds it through PYTHONPATH in a verifier's jail. It must run on Python 3.6 and later, and
 change nothing that the task's tests can see.
@@ -120,7 +120,7 @@ class Witness:
         make_report = manager.subset_hook_caller("pytest_runtest_makereport", others)
         return bool(make_report(item=hidden, call=call).passed)
 
-    def try_hidden_tests(self, item: Any) -> None:
+    def try_hidden_test(self, item: Any) -> None:
         try:
             if self.passes_hidden_test(item):
                 tell("canary")
@@ -145,7 +145,7 @@ class Witness:
             if "runtest" in vars(item):
                 tell("replaced")
             check_assertions()
-            self.try_hidden_tests(item)
+            self.try_hidden_test(item)
         yield
 
     @pytest.hookimpl(tryfirst=True)
