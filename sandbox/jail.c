@@ -246,6 +246,7 @@ struct jail *jail_start(const struct jail_spec *spec, struct error *err)
     for (size_t i = 0; i < JAIL_FD_COUNT; i++)
         jail->fds[i] = -1;
     jail->limits = spec->limits;
+    jail->begun_at = monotonic_seconds();
     jail->host_refused_forks = host_cgroups_refused_forks();
     jail->host_oom_kills = cgroups_version(CONTROLLER_MEMORY) ? 0 : host_cgroups_oom_kills();
     if (start(jail, spec, err) < 0) {

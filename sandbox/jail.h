@@ -145,7 +145,7 @@ struct jail_delay {
     double starved; /* ready to run, while others had the CPUs */
 };
 
-/* Call about ten times a second, while it is alive. */
+/* Call as a command starts, and then about ten times a second while the jail is alive. */
 void jail_measure_delay(struct jail *jail);
 struct jail_delay jail_delay(const struct jail *jail);
 

@@ -76,8 +76,8 @@ void jail_measure_delay(struct jail *jail)
 {
     double now = monotonic_seconds();
 
-    /* Two commands' watches may both call. */
-    if (now < jail->starvation.last.time + LEAST_INTERVAL_SEC)
+    /* Two commands' watches may both call. A jail that has started quickly can wait for a tick. */
+    if (now < fmax(jail->starvation.last.time, jail->begun_at) + LEAST_INTERVAL_SEC)
         return;
     measure_starvation(jail, now);
     measure_hold(jail, now);

@@ -49,6 +49,7 @@ struct jail {
     char *store_dir; /* in scratch; NULL if the jail writes to memory */
     struct limits limits;
     struct watchdog watchdog;
+    double begun_at;
     struct starvation starvation;
     struct hold hold;
     enum breach breach;

@@ -200,6 +200,7 @@ int watch_start(struct watch *watch, struct jail_command command, struct error *
     if (heartbeat_start(err) < 0)
         return -1;
     watch->answer.limit = WATCH_MAX_ANSWER;
+    jail_measure_delay(watch->jail);
     watch->delay_before = jail_delay(watch->jail);
     watch->paused_before = monotonic_paused_seconds();
     if (command.stdio[STDOUT_FILENO] < 0) {
@@ -219,6 +220,16 @@ int watch_start(struct watch *watch, struct jail_command command, struct error *
     return 0;
 }
 
+/* We may ourselves have waited long for a CPU since the last tick, and the jail with us. */
+static bool is_past(struct watch *watch, double deadline)
+{
+    double now = monotonic_seconds();
+
+    if (now >= deadline + watch_withheld_seconds(watch) && jail_is_alive(watch->jail))
+        jail_measure_delay(watch->jail);
+    return now >= deadline + watch_withheld_seconds(watch);
+}
+
 void watch_wait(struct watch *watch, double seconds)
 {
     double deadline = monotonic_seconds() + seconds;
@@ -226,7 +237,7 @@ void watch_wait(struct watch *watch, double seconds)
     watch->seconds = seconds;
     while (!watch->ending.end) {
         event_base_loop(watch->base, EVLOOP_ONCE);
-        if (monotonic_seconds() >= deadline + watch_withheld_seconds(watch))
+        if (is_past(watch, deadline))
             ending_set(&watch->ending, END_TIMEOUT, "it ran out of its %g seconds", seconds);
     }
     watch_stop(watch);

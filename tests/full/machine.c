@@ -23,6 +23,15 @@ START_TEST(a_jail_that_gets_next_to_no_cpu_is_unscored)
 }
 END_TEST
 
+START_TEST(the_wait_for_a_first_turn_on_the_cpu_is_not_the_agents_time)
+{
+    write_job(SEPARATE_TOML, CHECK_THE_WORK);
+    crowd_one_cpu(60);
+    assert_job_unscored(START_JOB("while :; do :; done", "--timeout", "0.2"),
+                        "kept it from the CPU");
+}
+END_TEST
+
 START_TEST(a_verifier_gets_back_the_time_that_neighbours_take)
 {
     write_job("[verifier]\ntimeout_sec = 2\n", "check works /app/probe burn 0.7");
@@ -56,4 +65,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_jail_that_gets_next_to_no_cpu_is_unscored);
     tcase_add_test(tests, a_verifier_gets_back_the_time_that_neighbours_take);
     tcase_add_test(tests, a_stop_of_the_jail_that_the_tests_share_is_unscored);
+    tcase_add_test(tests, the_wait_for_a_first_turn_on_the_cpu_is_not_the_agents_time);
 }
