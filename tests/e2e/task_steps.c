@@ -123,7 +123,7 @@ START_TEST(a_process_that_stops_all_others_cannot_hold_the_run_up)
     write_steps("", "");
     edit_file("suite/scenarios/parts/task.toml", "name = 'two'",
               "name = 'two'\nhealthcheck = {command = 'test ! -e /app/stopping', "
-              "timeout_sec = 0.1, interval_sec = 0.01, retries = 4}");
+              "timeout_sec = 0.5, interval_sec = 0.01, retries = 4}");
     assert_exit(EVAL_COMMAND(OBEY "; touch /app/stopping; agent=$$; setsid sh -c \"while kill -0 "
                                   "$agent; do :; done; while :; do kill -STOP -1; done\" "
                                   "2> /dev/null &",

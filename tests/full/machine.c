@@ -15,19 +15,13 @@ START_TEST(a_jail_that_stays_stopped_is_unscored)
 }
 END_TEST
 
+/* The short limit is less than the wait for a first turn on the CPU. The agent starts no program,
+ * since it might then wait for a lock of the kernel's, which is not measured. */
 START_TEST(a_jail_that_gets_next_to_no_cpu_is_unscored)
 {
     write_job(SEPARATE_TOML, CHECK_THE_WORK);
     crowd_one_cpu(60);
-    assert_job_unscored(START_JOB("./probe burn 5", "--timeout", "1"), "kept it from the CPU");
-}
-END_TEST
-
-START_TEST(the_wait_for_a_first_turn_on_the_cpu_is_not_the_agents_time)
-{
-    write_job(SEPARATE_TOML, CHECK_THE_WORK);
-    crowd_one_cpu(60);
-    assert_job_unscored(START_JOB("while :; do :; done", "--timeout", "0.2"),
+    assert_job_unscored(START_JOB("while :; do :; done", "--timeout", _i ? "0.2" : "1"),
                         "kept it from the CPU");
 }
 END_TEST
@@ -62,8 +56,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_jail_that_stays_stopped_is_unscored);
-    tcase_add_test(tests, a_jail_that_gets_next_to_no_cpu_is_unscored);
+    tcase_add_loop_test(tests, a_jail_that_gets_next_to_no_cpu_is_unscored, 0, 2);
     tcase_add_test(tests, a_verifier_gets_back_the_time_that_neighbours_take);
     tcase_add_test(tests, a_stop_of_the_jail_that_the_tests_share_is_unscored);
-    tcase_add_test(tests, the_wait_for_a_first_turn_on_the_cpu_is_not_the_agents_time);
 }
