@@ -43,6 +43,8 @@ bool copies_is_agents(struct observer *observer, const char *target)
 
 bool copies_is_free_of_work(struct observer *observer, const char *target)
 {
+    bool work_was_read = observer->has_met_work || observer->last_read;
+
     return observer_trust(observer) >= TRUST_READER &&
-           (copies_test_file(observer, target) || !trust_last_read(observer));
+           (copies_test_file(observer, target) || !work_was_read);
 }
